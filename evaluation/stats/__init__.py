@@ -1,0 +1,1 @@
+"""Functions from arrays to numbers, one algorithm a file. Free of Django."""
