@@ -1,0 +1,34 @@
+"""What a study asks, and the one way to show an item and check the answers. Free of Django."""
+
+from annotation.protocol.answers import Answers, Checked, blind, check_answers, unblind
+from annotation.protocol.loading import (
+    dump_protocol,
+    load_protocol,
+    load_template,
+    parse_protocol,
+    template_names,
+    template_sample,
+)
+from annotation.protocol.presentation import Presentation, present, shuffled_order
+from annotation.protocol.questions import InvalidAnswer, Question
+from annotation.protocol.schema import Protocol
+
+__all__ = [
+    "Answers",
+    "Checked",
+    "InvalidAnswer",
+    "Presentation",
+    "Protocol",
+    "Question",
+    "blind",
+    "check_answers",
+    "dump_protocol",
+    "load_protocol",
+    "load_template",
+    "parse_protocol",
+    "present",
+    "shuffled_order",
+    "template_names",
+    "template_sample",
+    "unblind",
+]

@@ -1,0 +1,109 @@
+"""Checking a whole set of answers, and moving it between slots and systems.
+
+Answers are `{question key: {subject: value}}`. The subject is "" for a question about the item;
+else it is a slot while blinded, and a system once stored. Where there is no value, a mapping such
+as `{"outcome": "tie"}` says why. A question that was not asked is absent.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from annotation.protocol.presentation import Presentation, slots
+from annotation.protocol.questions import InvalidAnswer, Question
+from annotation.protocol.schema import Protocol, trigger_values
+
+Answers = dict[str, dict[str, Any]]
+OUTCOMES = ("answered", "tie", "cannot_judge", "skipped", "refused", "unreadable")
+
+
+def missing(outcome: str) -> dict[str, str]:
+    return {"outcome": outcome}
+
+
+def outcome_of(answer: Any) -> str:
+    return str(answer.get("outcome")) if isinstance(answer, dict) else "answered"
+
+
+@dataclass(frozen=True)
+class Checked:
+    answers: Answers
+    # By question key and slot. The messages name no system, so raters and judges may see them.
+    problems: dict[tuple[str, str], str]
+
+
+def check_answers(shown: Presentation, given: Mapping[str, Any], *, fractional: bool = False) -> Checked:
+    """Check blinded answers. Those to questions that a condition hides are dropped."""
+    checked = Checked({}, {})
+    for question in shown.questions:
+        by_subject = given.get(question.key)
+        for subject in shown.subjects(question):
+            if not is_asked(shown, question, subject, checked.answers):
+                continue
+            raw = by_subject.get(subject) if isinstance(by_subject, Mapping) else None
+            try:
+                answer = _read(question, raw, shown.among(question), fractional)
+            except InvalidAnswer as error:
+                checked.problems[question.key, subject] = str(error)
+            else:
+                checked.answers.setdefault(question.key, {})[subject] = answer
+    return checked
+
+
+def is_asked(shown: Presentation, question: Question, subject: str, answers: Answers) -> bool:
+    """Whether every condition holds.
+
+    One on a per-candidate question looks at the same candidate, or at any for an item question.
+    """
+    for key, values in question.show_if.items():
+        source = next(each for each in shown.questions if each.key == key)
+        given = answers.get(key, {})
+        relevant = [given.get(subject)] if subject and source.per_candidate else given.values()
+        spelled = {text for answer in relevant if answer is not None for text in _spellings(answer)}
+        if not spelled & trigger_values(source, values):
+            return False
+    return True
+
+
+def unblind(protocol: Protocol, order: Sequence[str], answers: Answers) -> Answers:
+    return _rename(protocol, answers, {slot: system for system, slot in slots(protocol, order).items()})
+
+
+def blind(protocol: Protocol, order: Sequence[str], answers: Answers) -> Answers:
+    return _rename(protocol, answers, slots(protocol, order))
+
+
+def _read(question: Question, raw: Any, among: list[str], fractional: bool) -> Any:
+    if raw is None or raw == [] or (isinstance(raw, str) and not raw.strip()):
+        if not question.optional:
+            raise InvalidAnswer("This needs an answer.")
+        return missing("skipped")
+    if isinstance(raw, dict):
+        if outcome_of(raw) not in question.outcomes:
+            raise InvalidAnswer("This needs an answer.")
+        return missing(outcome_of(raw))
+    return question.read_value(raw, among, fractional=fractional)
+
+
+def _spellings(answer: Any) -> list[str]:
+    if isinstance(answer, dict):
+        return [outcome_of(answer)]
+    if isinstance(answer, float):
+        return [str(round(answer))]
+    return answer if isinstance(answer, list) else [str(answer)]
+
+
+def _rename(protocol: Protocol, answers: Answers, names: dict[str, str]) -> Answers:
+    def renamed(question: Question, answer: Any) -> Any:
+        if not question.compares or isinstance(answer, dict):
+            return answer
+        return [names[each] for each in answer] if isinstance(answer, list) else names[answer]
+
+    return {
+        question.key: {
+            subject and names[subject]: renamed(question, answer)
+            for subject, answer in answers[question.key].items()
+        }
+        for question in protocol.questions
+        if question.key in answers
+    }

@@ -1,0 +1,90 @@
+"""The blinded presentation of an item, which both the rating page and a judge's prompt show.
+
+Candidates go by slots ("original", "A", "B", …) in it. It holds no system's name, so nothing
+that is built from it can leak one.
+"""
+
+import random
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from string import ascii_uppercase
+from typing import Any
+
+from annotation.protocol.questions import Question
+from annotation.protocol.schema import Kind, Protocol
+
+REFERENCE_SLOT = "original"
+_LETTERS = [first + second for first in ("", *ascii_uppercase) for second in ascii_uppercase]
+
+
+@dataclass(frozen=True)
+class Shown:
+    """A context field, or a candidate in its slot."""
+
+    label: str
+    kind: Kind
+    content: Any
+    slot: str = ""
+
+
+@dataclass(frozen=True)
+class Presentation:
+    fields: list[Shown]
+    candidates: list[Shown]
+    # The questions of this stage and of those before it.
+    questions: list[Question]
+    stage: int
+
+    def among(self, question: Question) -> list[str]:
+        return question.among([each.slot for each in self.candidates], REFERENCE_SLOT)
+
+    def subjects(self, question: Question) -> list[str]:
+        return self.among(question) if question.per_candidate else [""]
+
+
+def shuffled_order(protocol: Protocol, systems: Iterable[str], rng: random.Random) -> list[str]:
+    """The reference first, then the other systems at random."""
+    order = sorted(systems)
+    rng.shuffle(order)
+    return sorted(order, key=lambda system: system != protocol.reference)
+
+
+def slots(protocol: Protocol, order: Sequence[str]) -> dict[str, str]:
+    """Each system's slot."""
+    letters = iter(_LETTERS)
+    return {system: REFERENCE_SLOT if system == protocol.reference else next(letters) for system in order}
+
+
+def slot_label(protocol: Protocol, slot: str) -> str:
+    if slot == REFERENCE_SLOT:
+        return protocol.candidates.reference_label
+    return f"{protocol.candidates.label or ('Rewrite' if protocol.reference else 'Text')} {slot}"
+
+
+def present(
+    protocol: Protocol,
+    fields: Mapping[str, Any],
+    candidates: Mapping[str, Any],
+    order: Sequence[str],
+    stage: int | None = None,
+) -> Presentation:
+    """What is shown of an item at a stage (by default the last), with its systems in `order`."""
+    stage = stage or protocol.stages
+    display = protocol.candidates
+    shown = []
+    for system, slot in slots(protocol, order).items() if display.stage <= stage else ():
+        content = candidates[system]
+        if display.kind == "opinions":
+            parts = ("stance", "criteria", "reason") if display.reasons_stage <= stage else ("stance",)
+            content = [{part: each[part] for part in parts if each.get(part)} for each in content]
+        shown.append(Shown(slot_label(protocol, slot), display.kind, content, slot))
+    return Presentation(
+        fields=[
+            Shown(field.heading, field.kind, fields[field.key])
+            for field in protocol.fields
+            if field.stage <= stage and fields.get(field.key)
+        ],
+        candidates=shown,
+        questions=[question for question in protocol.questions if question.stage <= stage],
+        stage=stage,
+    )

@@ -1,0 +1,140 @@
+"""The protocol: what a study shows and asks."""
+
+from functools import cached_property
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from annotation.protocol.questions import Choice, Frozen, Key, Multi, Question, Scale, Stage, Wording
+from annotation.protocol.values import InvalidAnswer, read_option
+
+FORMAT = 1
+RESERVED_COLUMNS = ("id", "cohort", "system")
+Kind = Literal["text", "dialogue", "profile", "opinions"]
+
+
+class ContextField(Frozen):
+    """An item column that is shown above the candidates."""
+
+    key: Key
+    label: str = ""
+    kind: Kind = "text"
+    stage: Stage = 1
+    optional: bool = False
+
+    @property
+    def heading(self) -> str:
+        return self.label or self.key.replace("_", " ").capitalize()
+
+
+class CandidateDisplay(Frozen):
+    kind: Literal["text", "opinions"] = "text"
+    label: str = ""
+    reference_label: Wording = "Original"
+    stage: Stage = 1
+    # For opinions: until this stage only their stances are shown.
+    reasons_stage: Stage = 1
+    diff: bool = False
+
+
+class Protocol(Frozen):
+    format: int
+    title: Wording
+    description: str = ""
+    guidelines: str = ""
+    content_warning: str = ""
+    harmful: bool = False
+    support_note: str = ""
+    raters_per_item: int = Field(3, ge=1, le=100)
+    fields: list[ContextField] = Field([], max_length=50)
+    reference: Wording | None = None
+    candidates: CandidateDisplay = CandidateDisplay()
+    questions: list[Annotated[Question, Field(discriminator="type")]] = Field(min_length=1, max_length=200)
+
+    @cached_property
+    def by_key(self) -> dict[str, Question]:
+        return {question.key: question for question in self.questions}
+
+    @cached_property
+    def has_candidates(self) -> bool:
+        return any(question.per_candidate or question.compares for question in self.questions)
+
+    @cached_property
+    def stages(self) -> int:
+        return self.questions[-1].stage
+
+    @cached_property
+    def fewest_candidates(self) -> int:
+        """How many candidates an item needs for every question to make sense."""
+        needs = [
+            (2 if question.compares else 1) + (question.about == "rewrites")
+            for question in self.questions
+            if question.per_candidate or question.compares
+        ]
+        return max(needs, default=0)
+
+    @field_validator("format")
+    @classmethod
+    def _known_format(cls, number: int) -> int:
+        if number != FORMAT:
+            raise ValueError(f"this version of Jurybox reads format {FORMAT}, not {number}")
+        return number
+
+    @field_validator("fields", mode="before")
+    @classmethod
+    def _names_as_fields(cls, fields: Any) -> Any:
+        if not isinstance(fields, list):
+            return fields
+        return [{"key": field} if isinstance(field, str) else field for field in fields]
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        columns = [field.key.casefold() for field in self.fields]
+        for field, column in zip(self.fields, columns, strict=True):
+            if column in RESERVED_COLUMNS or column.startswith("meta.") or columns.count(column) > 1:
+                raise ValueError(f"Field “{field.key}”: this name is reserved or used twice")
+            if field.stage > self.stages:
+                raise ValueError(f"Field “{field.key}”: no question is asked at stage {field.stage}")
+        if max(self.candidates.stage, self.candidates.reasons_stage) > self.stages:
+            raise ValueError("candidates: they are shown at a stage after the last question")
+        if self.candidates.diff and not (self.reference and self.candidates.kind == "text"):
+            raise ValueError("candidates: a word diff needs text candidates and a reference")
+        earlier: dict[str, Question] = {}
+        for question in self.questions:
+            if problem := self._problem_with(question, earlier):
+                raise ValueError(f"Question “{question.key}”: {problem}")
+            earlier[question.key] = question
+        return self
+
+    def _problem_with(self, question: Question, earlier: dict[str, Question]) -> str | None:
+        last_stage = max((each.stage for each in earlier.values()), default=0)
+        if question.key.casefold() in map(str.casefold, earlier):
+            return "this key is used twice"
+        if question.stage not in (last_stage, last_stage + 1):
+            return "stages start at 1 and follow each other, so list questions in the order of their stages"
+        if question.about == "rewrites" and not self.reference:
+            return "it is about the rewrites, but the protocol names no reference"
+        if (question.per_candidate or question.compares) and question.stage < self.candidates.stage:
+            return "it is asked before the candidates are shown"
+        for key, values in question.show_if.items():
+            source = earlier.get(key)
+            if source is None:
+                return f"show_if names “{key}”, which is no earlier question"
+            if not isinstance(source, Scale | Choice | Multi):
+                return f"show_if needs a scale, choice or multi question, and “{key}” is a {source.type}"
+            if not values:
+                return f"show_if lists no answer of “{key}”"
+            try:
+                trigger_values(source, values)
+            except InvalidAnswer as error:
+                return f"show_if on “{key}”: {error}"
+        return None
+
+
+def trigger_values(source: Question, values: list[str]) -> set[str]:
+    """The answers to `source` that a condition lists, spelled as a form sends them."""
+    if isinstance(source, Scale):
+        allowed = [str(point) for point in source.points]
+    else:
+        allowed = source.options if isinstance(source, Choice | Multi) else []
+    return {read_option(value, [*allowed, *source.outcomes]) for value in values}

@@ -1,0 +1,61 @@
+"""Reading one answer's value, as typed in a form, a file or a model's reply."""
+
+import json
+import math
+import re
+from collections.abc import Sequence
+
+from annotation.errors import UserError
+
+MOST_CHARACTERS = 100_000
+_NUMBER = re.compile(r"[+-]?(\d{1,18}([.,]\d*)?|[.,]\d+)([eE][+-]?\d{1,2})?")
+
+
+class InvalidAnswer(UserError):
+    """A value that its question does not allow."""
+
+
+def quoted(raw: object) -> str:
+    text = str(raw)
+    return f"“{text[:60]}…”" if len(text) > 60 else f"“{text}”"
+
+
+def read_number(raw: object) -> float:
+    text = str(raw).strip().replace("\N{MINUS SIGN}", "-")
+    if _NUMBER.fullmatch(text) and math.isfinite(number := float(text.replace(",", "."))):
+        return number
+    raise InvalidAnswer(f"{quoted(raw)} is not a number.")
+
+
+def read_option(raw: object, options: Sequence[str]) -> str:
+    """The option meant, whatever its letter case, and with 4.0 standing for 4."""
+    text = str(raw).strip()
+    if text in options:
+        return text
+    matches = [option for option in options if option.casefold() == text.casefold()]
+    if not matches and _NUMBER.fullmatch(text):
+        number = read_number(text)
+        matches = [each for each in options if _NUMBER.fullmatch(each) and read_number(each) == number]
+    if len(matches) != 1:
+        raise InvalidAnswer(f"{quoted(raw)} is not one of: {', '.join(options)}.")
+    return matches[0]
+
+
+def read_text(raw: object) -> str:
+    if not isinstance(raw, str):
+        raise InvalidAnswer(f"{quoted(raw)} is not text.")
+    if len(raw) > MOST_CHARACTERS:
+        raise InvalidAnswer(f"The answer is longer than {MOST_CHARACTERS:,} characters.")
+    # PostgreSQL stores neither NUL nor half a surrogate pair, and a stray one must not cost a rating.
+    storable = raw.replace("\x00", "").encode(errors="replace").decode()
+    return storable.replace("\r\n", "\n").strip()
+
+
+def read_list(raw: object) -> list[object]:
+    try:
+        value = json.loads(raw) if isinstance(raw, str) else raw
+    except (ValueError, RecursionError):
+        value = None
+    if not isinstance(value, list):
+        raise InvalidAnswer(f'{quoted(raw)} is not a JSON list, such as ["a", "b"].')
+    return value
