@@ -1,0 +1,41 @@
+"""Inserting many rows at once: by COPY on PostgreSQL, which is several times faster than the ORM."""
+
+import io
+import json
+from collections.abc import Iterable, Sequence
+from itertools import islice
+from typing import Any
+
+from django.db import connection, models
+
+_CHUNK = 2000
+
+
+def insert_rows(model: type[models.Model], fields: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """Insert rows of values for `fields`. No defaults are filled in, and no keys come back."""
+    described = [next(each for each in model._meta.concrete_fields if each.name == name) for name in fields]
+    table = connection.ops.quote_name(model._meta.db_table)
+    columns = ", ".join(connection.ops.quote_name(str(field.column)) for field in described)
+    prepared = ([_prepare(field, value) for field, value in zip(described, row, strict=True)] for row in rows)
+    with connection.cursor() as cursor:
+        while chunk := list(islice(prepared, _CHUNK)):
+            if connection.vendor == "postgresql":
+                text = "".join(",".join(map(_csv_cell, row)) + "\n" for row in chunk)
+                with connection.wrap_database_errors:
+                    cursor.copy_expert(f"COPY {table} ({columns}) FROM STDIN (FORMAT csv)", io.StringIO(text))
+            else:
+                marks = ", ".join(["%s"] * len(fields))
+                cursor.executemany(f"INSERT INTO {table} ({columns}) VALUES ({marks})", chunk)
+
+
+def _prepare(field: "models.Field[Any, Any]", value: Any) -> Any:
+    if isinstance(field, models.JSONField):
+        return json.dumps(value)
+    if isinstance(field, models.DateTimeField):
+        return connection.ops.adapt_datetimefield_value(value)
+    return value
+
+
+def _csv_cell(value: Any) -> str:
+    # COPY reads an empty unquoted cell as NULL, and an empty quoted one as "".
+    return "" if value is None else '"' + str(value).replace('"', '""') + '"'

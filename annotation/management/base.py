@@ -1,0 +1,44 @@
+"""What every Jurybox command shares."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError
+from django.db import OperationalError
+
+from annotation.database import prepare_database
+from annotation.errors import UserError
+
+
+class Command(BaseCommand):
+    """Sets up the database on first use, and fails with a message instead of a traceback."""
+
+    requires_system_checks = ()
+    # False for a command that stores nothing and reads nothing stored.
+    uses_database = True
+
+    def execute(self, *args: Any, **options: Any) -> Any:
+        self.stderr.style_func = None  # notes and progress go there too, and are not red
+        try:
+            if self.uses_database:
+                prepare_database()
+            return super().execute(*args, **options)
+        except UserError as error:
+            raise CommandError(error) from None
+        except OperationalError as error:
+            raise CommandError(f"The database failed: {str(error).strip()}") from None
+        except BrokenPipeError:  # as in `jurybox export x | head`
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            raise SystemExit(1) from None
+        except OSError as error:
+            raise CommandError(f"{error.filename}: {error.strerror}." if error.filename else error) from None
+        except KeyboardInterrupt:
+            raise CommandError("Interrupted.", returncode=130) from None
+
+
+def read_file(path: str | Path, most_bytes: int) -> bytes:
+    """A file's content, up to one byte past the limit, so that its reader can refuse it quickly."""
+    with open(path, "rb") as file:
+        return file.read(most_bytes + 1)

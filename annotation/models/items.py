@@ -1,0 +1,62 @@
+from django.db import models
+
+from annotation.models.studies import Study
+
+
+class Batch(models.Model):
+    """The items of one import or generation run."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="batches")
+    name = models.CharField(max_length=200)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=["study", "name"], name="one_batch_per_name"),)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Item(models.Model):
+    """One screen: its context, with the candidates in their own table."""
+
+    class Role(models.TextChoices):
+        ORDINARY = "ordinary"
+        PRACTICE = "practice"
+        GOLD = "gold"
+        ATTENTION = "attention"
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="items", db_index=False)
+    batch = models.ForeignKey(Batch, models.CASCADE, related_name="items")
+    external_id = models.CharField(max_length=200)
+    cohort = models.CharField(max_length=100, blank=True)
+    fields = models.JSONField(default=dict)
+    # Columns kept for filters, without their "meta." prefix. Never shown to raters.
+    meta = models.JSONField(default=dict)
+    role = models.CharField(max_length=10, choices=Role, default=Role.ORDINARY)
+    # False for an item known only from imported ratings, which has no text to show.
+    rateable = models.BooleanField(default=True)
+    # Uniform in [0, 1). People rate the item when this is below the plan's human_share.
+    draw = models.FloatField()
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=["study", "external_id"], name="one_item_per_id"),)
+
+    def __str__(self) -> str:
+        return self.external_id
+
+
+class Candidate(models.Model):
+    """One system's output for an item."""
+
+    item = models.ForeignKey(Item, models.CASCADE, related_name="candidates", db_index=False)
+    system = models.CharField(max_length=200)
+    # Text, or a list of opinions.
+    content = models.JSONField()
+    provenance = models.JSONField(default=dict)
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=["item", "system"], name="one_candidate_per_system"),)
+
+    def __str__(self) -> str:
+        return self.system

@@ -1,0 +1,132 @@
+from django.db import models
+from django.db.models import Q
+
+from annotation.models.items import Item
+from annotation.models.raters import Rater
+from annotation.models.studies import ProtocolVersion, Study
+
+
+class Place(models.Model):
+    """One of an item's N places for people: free, leased, or filled (a holder and no lease).
+
+    A rating from the page counts only with a place of its own, so the database bounds them by N.
+    """
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="places")
+    item = models.ForeignKey(Item, models.CASCADE, related_name="places", db_index=False)
+    cohort = models.CharField(max_length=100, blank=True)
+    # Places go out by round, and at random within one, so all items are covered before any repeats.
+    round = models.PositiveSmallIntegerField()
+    shuffle = models.FloatField()
+    holder = models.ForeignKey(Rater, models.SET_NULL, null=True, related_name="places", db_index=False)
+    lease_ends = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = (
+            models.UniqueConstraint(fields=["item", "cohort", "round"], name="one_place_per_round"),
+            models.UniqueConstraint(
+                fields=["holder", "item"], condition=Q(holder__isnull=False), name="one_place_per_holder"
+            ),
+        )
+        indexes = (
+            models.Index(
+                fields=["study", "cohort", "round", "shuffle"], condition=Q(holder=None), name="free_places"
+            ),
+            models.Index(
+                fields=["study", "lease_ends"], condition=Q(lease_ends__isnull=False), name="leased_places"
+            ),
+        )
+
+    def __str__(self) -> str:
+        return f"place {self.round + 1} of item {self.item_id}"
+
+
+class Assignment(models.Model):
+    """An item as one person was shown it. It outlives the lease, so late answers can still be read."""
+
+    class State(models.TextChoices):
+        OPEN = "open"
+        DONE = "done"
+        LAPSED = "lapsed"
+        SKIPPED = "skipped"
+
+    rater = models.ForeignKey(Rater, models.CASCADE, related_name="assignments", db_index=False)
+    item = models.ForeignKey(Item, models.CASCADE, related_name="assignments")
+    version = models.ForeignKey(ProtocolVersion, models.RESTRICT, related_name="+", db_index=False)
+    # The systems, as shown from left to right.
+    order = models.JSONField()
+    state = models.CharField(max_length=10, choices=State, default=State.OPEN)
+    stage = models.PositiveSmallIntegerField(default=1)
+    # Blinded answers to finished stages. They are final: the rater has seen what came after.
+    settled = models.JSONField(default=dict)
+    # The form's values as last autosaved.
+    draft = models.JSONField(default=dict)
+    shown_at = models.DateTimeField()
+
+    class Meta:
+        constraints = (
+            models.UniqueConstraint(fields=["rater", "item"], name="one_assignment_per_item"),
+            models.UniqueConstraint(fields=["rater"], condition=Q(state="open"), name="one_open_assignment"),
+        )
+
+    def __str__(self) -> str:
+        return f"assignment {self.pk}"
+
+
+class Rating(models.Model):
+    """All answers of one rater to one item."""
+
+    class Source(models.TextChoices):
+        PAGE = "page"
+        IMPORT = "import"
+        JUDGE = "judge"
+
+    class Status(models.TextChoices):
+        COUNTED = "counted"
+        SURPLUS = "surplus"
+        EXCLUDED = "excluded"
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="ratings")
+    item = models.ForeignKey(Item, models.RESTRICT, related_name="ratings", db_index=False)
+    rater = models.ForeignKey(Rater, models.RESTRICT, related_name="ratings")
+    repeat = models.PositiveIntegerField(default=1)
+    version = models.ForeignKey(ProtocolVersion, models.RESTRICT, related_name="+", db_index=False)
+    place = models.OneToOneField(Place, models.RESTRICT, null=True, related_name="rating")
+    source = models.CharField(max_length=10, choices=Source)
+    status = models.CharField(max_length=10, choices=Status, default=Status.COUNTED)
+    # The rater's cohort, else the item's.
+    cohort = models.CharField(max_length=100, blank=True)
+    # Keyed by system, as annotation.protocol.answers describes.
+    answers = models.JSONField()
+    # Where each system was shown, counting from 1.
+    positions = models.JSONField(default=dict)
+    # A judge's reasoning, written before its answers.
+    feedback = models.TextField(blank=True)
+    seconds = models.FloatField(null=True)
+    submitted_at = models.DateTimeField(null=True)
+    revision = models.PositiveIntegerField(default=1)
+
+    class Meta:
+        constraints = (
+            models.UniqueConstraint(fields=["item", "rater", "repeat"], name="one_rating_per_rater"),
+            models.CheckConstraint(
+                condition=~Q(source="page", status="counted") | Q(place__isnull=False),
+                name="counted_rating_has_place",
+            ),
+            models.CheckConstraint(condition=~Q(source="page") | Q(repeat=1), name="people_do_not_repeat"),
+        )
+
+    def __str__(self) -> str:
+        return f"rating {self.pk}"
+
+
+class RatingRevision(models.Model):
+    """The answers that an edit replaced."""
+
+    rating = models.ForeignKey(Rating, models.CASCADE, related_name="earlier")
+    revision = models.PositiveIntegerField()
+    answers = models.JSONField()
+    replaced_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return f"revision {self.revision} of rating {self.rating_id}"
