@@ -1,0 +1,51 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from django.db import transaction
+
+from annotation.accounts import get_user
+from annotation.errors import UserError
+from annotation.management import base
+from annotation.protocol import load_protocol, load_template, template_names
+from annotation.protocol.loading import MOST_BYTES
+from annotation.samples import load_sample
+from annotation.studies import change_plan, create_study
+
+
+class Command(base.Command):
+    help = "Create a study from a template or a protocol file."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("slug", nargs="?", help="the study's short name, used in links and commands")
+        source = parser.add_mutually_exclusive_group(required=True)
+        source.add_argument("--template", metavar="NAME")
+        source.add_argument("--protocol", metavar="FILE")
+        source.add_argument("--list", action="store_true", help="print the template names")
+        parser.add_argument("--sample", action="store_true", help="load the template's sample items")
+        parser.add_argument("--raters-per-item", type=int, metavar="N")
+        parser.add_argument("--cohorts", metavar="A,B", help="cohorts that each rate every shared item")
+        parser.add_argument("--owner", metavar="NAME", help="the account that owns the study")
+
+    def handle(self, *args: Any, slug: str | None, template: str | None, **options: Any) -> None:
+        if options["list"]:
+            self.stdout.write("\n".join(template_names()))
+            return
+        if not slug:
+            raise UserError("Give the study a short name: jurybox create_study SLUG --template NAME")
+        if template is not None:
+            protocol = load_template(template)
+        elif options["sample"]:
+            raise UserError("--sample needs --template, since only templates have sample items.")
+        else:
+            protocol = load_protocol(base.read_file(options["protocol"], MOST_BYTES))
+        owner = get_user(options["owner"]) if options["owner"] else None
+        with transaction.atomic():
+            study = create_study(slug, protocol, raters_per_item=options["raters_per_item"], owner=owner)
+            if options["cohorts"]:
+                change_plan(study, cohorts=[{"name": name} for name in options["cohorts"].split(",")])
+            if template and options["sample"]:
+                load_sample(study, template)
+        self.stdout.write(
+            f"Created study “{slug}” with {study.items.count()} items. "
+            f"Each item gets {study.plan.raters_per_item} ratings."
+        )

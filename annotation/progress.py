@@ -1,0 +1,76 @@
+"""How far a study is. Always counted from rows, since cached counters drift."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import Avg, Count, Max, Q, QuerySet
+from django.utils import timezone
+
+from annotation.models import Place, Rater, Rating, Study
+
+FILLED = Q(holder__isnull=False, lease_ends=None)
+
+
+@dataclass(frozen=True)
+class Progress:
+    cohort: str = ""
+    filled: int = 0
+    leased: int = 0
+    places: int = 0
+
+    @property
+    def percent(self) -> int:
+        return 100 * self.filled // self.places if self.places else 0
+
+
+def progress_by_cohort(study: Study) -> list[Progress]:
+    rows = study.places.values("cohort").annotate(
+        filled=Count("pk", filter=FILLED),
+        leased=Count("pk", filter=Q(lease_ends__gt=timezone.now())),
+        places=Count("pk"),
+    )
+    return [Progress(**row) for row in rows.order_by("cohort")]
+
+
+def total(parts: list[Progress]) -> Progress:
+    return Progress(
+        filled=sum(part.filled for part in parts),
+        leased=sum(part.leased for part in parts),
+        places=sum(part.places for part in parts),
+    )
+
+
+def progress_by_study(studies: list[Study]) -> list[tuple[Study, Progress]]:
+    rows = Place.objects.filter(study__in=studies).values("study")
+    counted = {
+        row["study"]: Progress(filled=row["filled"], places=row["places"])
+        for row in rows.annotate(filled=Count("pk", filter=FILLED), places=Count("pk"))
+    }
+    return [(study, counted.get(study.pk, Progress())) for study in studies]
+
+
+def people(study: Study) -> QuerySet[Rater]:
+    return study.raters.filter(kind=Rater.Kind.HUMAN).order_by("pk")
+
+
+def work_by_rater(raters: list[Rater]) -> list[tuple[Rater, dict[str, Any]]]:
+    rows = Rating.objects.filter(rater__in=raters).values("rater")
+    work: dict[int, Any] = {
+        row["rater"]: row
+        for row in rows.annotate(
+            ratings=Count("pk"),
+            surplus=Count("pk", filter=Q(status=Rating.Status.SURPLUS)),
+            mean_seconds=Avg("seconds"),
+            last=Max("submitted_at"),
+        )
+    }
+    nothing = {"ratings": 0, "surplus": 0, "mean_seconds": None, "last": None}
+    return [(rater, work.get(rater.pk, nothing)) for rater in raters]
+
+
+def ratings_outside_places(study: Study) -> dict[str, int]:
+    return study.ratings.filter(place=None).aggregate(
+        imported=Count("pk", filter=Q(source=Rating.Source.IMPORT)),
+        judged=Count("pk", filter=Q(source=Rating.Source.JUDGE)),
+        surplus=Count("pk", filter=Q(source=Rating.Source.PAGE, status=Rating.Status.SURPLUS)),
+    )

@@ -1,0 +1,14 @@
+from django.contrib.auth.views import LoginView, LogoutView
+from django.urls import path
+
+from annotation.views import accounts
+
+urlpatterns = [
+    path("sign-in/", LoginView.as_view(template_name="accounts/sign_in.html"), name="sign-in"),
+    path("sign-out/", LogoutView.as_view(), name="sign-out"),
+    path("welcome/<uidb64>/<token>/", accounts.welcome, name="welcome"),
+    path("password/", accounts.change_password, name="change-password"),
+    path("password/<uidb64>/<token>/", accounts.SetPassword.as_view(), name="set-password"),
+    path("accounts/", accounts.account_list, name="accounts"),
+    path("accounts/<int:pk>/", accounts.change_account, name="change-account"),
+]

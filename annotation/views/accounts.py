@@ -1,0 +1,104 @@
+"""Signing in, passwords, and the admin's list of accounts."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.contrib.auth import login, update_session_auth_hash
+from django.contrib.auth import views as auth_views
+from django.contrib.auth.decorators import login_required
+from django.contrib.auth.forms import PasswordChangeForm, SetPasswordForm
+from django.contrib.auth.models import User
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse_lazy
+from django.views.decorators.http import require_POST
+
+from annotation import accounts
+from annotation.access import SignedInRequest, admin_view
+from annotation.errors import UserError
+from annotation.views.errors import message_page
+
+ROLE_CHOICES = [
+    ("researcher", "Researcher: creates studies, and sees those they belong to"),
+    ("admin", "Admin: sees every study, and manages accounts and model endpoints"),
+    ("rater", "Rater: rates the studies they are added to"),
+]
+
+
+class AccountForm(forms.Form):
+    name = forms.CharField(label="User name", max_length=150)
+    role = forms.ChoiceField(choices=ROLE_CHOICES, initial="researcher", widget=forms.RadioSelect)
+
+
+def _with_plain_help(form: Any) -> Any:
+    form.fields["new_password1"].help_text = "At least 8 characters, and not a common password."
+    form.fields["new_password2"].label = "The same again"
+    form.fields["new_password2"].help_text = ""
+    return form
+
+
+class SetPassword(auth_views.PasswordResetConfirmView):
+    template_name = "accounts/set_password.html"
+    post_reset_login = True
+    success_url = reverse_lazy("home")
+
+    def get_form(self, form_class: Any = None) -> Any:
+        return _with_plain_help(super().get_form(form_class))
+
+
+def welcome(request: HttpRequest, uidb64: str, token: str) -> HttpResponse:
+    user = SetPassword().get_user(uidb64)
+    if (
+        not isinstance(user, User)
+        or not user.is_active
+        or not accounts.welcome_tokens.check_token(user, token)
+    ):
+        return message_page(
+            request, 404, "This link has expired", "Start Jurybox again for a new one, or sign in."
+        )
+    login(request, user)
+    return redirect("home")
+
+
+@login_required
+def change_password(request: SignedInRequest) -> HttpResponse:
+    kind: Any = PasswordChangeForm if request.user.has_usable_password() else SetPasswordForm
+    form = _with_plain_help(kind(request.user, request.POST or None))
+    if form.is_valid():
+        update_session_auth_hash(request, form.save())
+        messages.success(request, "Your password is changed.")
+        return redirect("home")
+    return render(request, "accounts/change_password.html", {"form": form})
+
+
+@admin_view
+def account_list(request: SignedInRequest) -> HttpResponse:
+    form = AccountForm(request.POST or None)
+    if form.is_valid():
+        try:
+            user = accounts.create_user(form.cleaned_data["name"], form.cleaned_data["role"])
+        except UserError as error:
+            form.add_error("name", str(error))
+        else:
+            return _link_page(request, user, accounts.password_link(user))
+    context = {"form": form, "accounts": User.objects.order_by("username")}
+    return render(request, "accounts/list.html", context, status=422 if form.errors else 200)
+
+
+@admin_view
+@require_POST
+def change_account(request: SignedInRequest, pk: int) -> HttpResponse:
+    user = get_object_or_404(User.objects.exclude(pk=request.user.pk), pk=pk)
+    if request.POST.get("action") == "reset":
+        return _link_page(request, user, accounts.reset_password(user))
+    user.is_active = request.POST.get("action") == "enable"
+    user.save(update_fields=["is_active"])
+    messages.success(
+        request, f"{user.username} can {'sign in again' if user.is_active else 'no longer sign in'}."
+    )
+    return redirect("accounts")
+
+
+def _link_page(request: HttpRequest, user: User, link: str) -> HttpResponse:
+    return render(request, "accounts/link.html", {"account": user, "link": link})

@@ -1,0 +1,36 @@
+"""Pages that say why a request could not be met."""
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+
+def message_page(request: HttpRequest, status: int, title: str, text: str) -> HttpResponse:
+    return render(request, "message.html", {"title": title, "text": text}, status=status)
+
+
+def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return message_page(request, 403, "Not allowed", str(exception) or "Your account cannot open this page.")
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return message_page(request, 404, "Page not found", "It does not exist, or your account cannot see it.")
+
+
+def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
+    """The CSRF check failed. A rating is offered again, since it took work."""
+    match = request.resolver_match
+    if match and match.url_name == "rate-item":
+        return send_again_page(request, "This page had been open for too long, or cookies are blocked.")
+    text = "Go back, reload the page and send it again. Jurybox needs cookies to be allowed."
+    return message_page(request, 403, "The form has expired", text)
+
+
+def send_again_page(request: HttpRequest, cause: str) -> HttpResponse:
+    """Holds a refused form's values, so that they can be sent again even without JavaScript."""
+    values = [
+        (name, value)
+        for name, several in request.POST.lists()
+        for value in several
+        if name != "csrfmiddlewaretoken"
+    ]
+    return render(request, "rating/send_again.html", {"cause": cause, "values": values}, status=403)
