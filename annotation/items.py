@@ -46,6 +46,10 @@ def new_among(study: Study, items: Sequence[NewItem]) -> list[NewItem]:
         known = study.items.filter(external_id__in=[item.external_id for item in chunk])
         stored = {item.external_id: item for item in known.prefetch_related("candidates")}
         for item in chunk:
+            if item.fields and (unasked := study.protocol.nothing_to_ask(item.fields)):
+                raise UserError(
+                    f"{item.origin or f'Item “{item.external_id}”'}: {unasked}. Nothing was stored."
+                )
             if item.external_id not in stored:
                 new.append(item)
             elif difference := _difference(stored[item.external_id], item):

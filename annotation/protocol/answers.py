@@ -56,7 +56,9 @@ def is_asked(shown: Presentation, question: Question, subject: str, answers: Ans
     One on a per-candidate question looks at the same candidate, or at any for an item question.
     """
     for key, values in question.show_if.items():
-        source = next(each for each in shown.questions if each.key == key)
+        source = next((each for each in shown.questions if each.key == key), None)
+        if source is None:  # not asked of this item
+            return False
         given = answers.get(key, {})
         relevant = [given.get(subject)] if subject and source.per_candidate else given.values()
         spelled = {text for answer in relevant if answer is not None for text in _spellings(answer)}

@@ -75,8 +75,11 @@ def present(
     for system, slot in slots(protocol, order).items() if display.stage <= stage else ():
         content = candidates[system]
         if display.kind == "opinions":
-            parts = ("stance", "criteria", "reason") if display.reasons_stage <= stage else ("stance",)
+            parts = ["stance", "criteria", "reason"] if display.reasons_stage <= stage else ["stance"]
+            parts = [part for part in parts if not (part == "criteria" and display.hide_criteria)]
             content = [{part: each[part] for part in parts if each.get(part)} for each in content]
+            if display.group_by_stance:
+                content.sort(key=lambda opinion: opinion.get("stance", "").casefold())
         shown.append(Shown(slot_label(protocol, slot), display.kind, content, slot))
     return Presentation(
         fields=[
@@ -85,6 +88,6 @@ def present(
             if field.stage <= stage and fields.get(field.key)
         ],
         candidates=shown,
-        questions=[question for question in protocol.questions if question.stage <= stage],
+        questions=[each for each in protocol.questions if each.stage <= stage and each.applies_to(fields)],
         stage=stage,
     )

@@ -1,6 +1,6 @@
 """The question types. Each knows its settings and which values it allows."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
@@ -35,6 +35,8 @@ class BaseQuestion(Frozen):
     cannot_judge: bool = False
     cannot_judge_label: Wording = "Can’t judge"
     show_if: dict[str, list[str]] = {}
+    # Asked only of items whose field holds one of these values.
+    for_items: dict[str, list[Wording]] = {}
     stage: Stage = 1
 
     # True where the value names candidates, so that the item gets one answer about them all.
@@ -52,6 +54,12 @@ class BaseQuestion(Frozen):
     def outcomes(self) -> tuple[str, ...]:
         """What a rater may give in place of a value."""
         return ("cannot_judge",) * self.cannot_judge + ("skipped",) * self.optional
+
+    def applies_to(self, fields: Mapping[str, object]) -> bool:
+        return all(
+            str(fields.get(key, "")).strip().casefold() in map(str.casefold, values)
+            for key, values in self.for_items.items()
+        )
 
     def among(self, candidates: Sequence[str], reference: str | None) -> list[str]:
         """The candidates that this question rates or compares."""

@@ -1,12 +1,13 @@
 """The protocol: what a study shows and asks."""
 
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
 from annotation.protocol.questions import Choice, Frozen, Key, Multi, Question, Scale, Stage, Wording
-from annotation.protocol.values import InvalidAnswer, read_option
+from annotation.protocol.values import InvalidAnswer, quoted, read_option
 
 FORMAT = 1
 RESERVED_COLUMNS = ("id", "cohort", "system")
@@ -34,6 +35,9 @@ class CandidateDisplay(Frozen):
     stage: Stage = 1
     # For opinions: until this stage only their stances are shown.
     reasons_stage: Stage = 1
+    # For opinions: criteria would give away which set was generated with them.
+    hide_criteria: bool = False
+    group_by_stance: bool = False
     diff: bool = False
 
 
@@ -72,6 +76,19 @@ class Protocol(Frozen):
             if question.per_candidate or question.compares
         ]
         return max(needs, default=0)
+
+    def nothing_to_ask(self, fields: Mapping[str, object]) -> str | None:
+        """Why `for_items` leaves an item with these fields without a question at some stage, if it does."""
+        if not any(question.for_items for question in self.questions):
+            return None
+        asked = {question.stage for question in self.questions if question.applies_to(fields)}
+        unasked = [question for question in self.questions if question.stage not in asked]
+        if not unasked:
+            return None
+        key = next(iter(unasked[0].for_items))
+        known = dict.fromkeys(value for question in unasked for value in question.for_items.get(key, []))
+        given = quoted(fields.get(key, ""))
+        return f"no question is asked where “{key}” is {given}, only for: {', '.join(known)}"
 
     @field_validator("format")
     @classmethod
@@ -116,6 +133,9 @@ class Protocol(Frozen):
             return "it is about the rewrites, but the protocol names no reference"
         if (question.per_candidate or question.compares) and question.stage < self.candidates.stage:
             return "it is asked before the candidates are shown"
+        for key, values in question.for_items.items():
+            if not values or not any(field.key == key and field.kind == "text" for field in self.fields):
+                return f"for_items needs a text field and some of its values, which “{key}” does not give"
         for key, values in question.show_if.items():
             source = earlier.get(key)
             if source is None:
