@@ -193,7 +193,7 @@ _TABLES = (
         "verdicts",
         "Judges",
         "Verdicts",
-        "Whether each judge can stand in for people, beside the best constant answer.",
+        "How far each judge is to be trusted, beside the best constant answer.",
         "judge question",
         "group verdict explanation winning_rate advantage "
         "constant constant_winning_rate constant_advantage missing_units reason",

@@ -1,0 +1,141 @@
+"""The plain sentences that open a report. They only read the tables, so they cannot differ from them."""
+
+from collections.abc import Iterator
+
+from annotation.protocol import Protocol, Question
+from evaluation.report.groups import HUMAN
+from evaluation.report.tables import TIE, Row
+from evaluation.stats.figure import ERROR_RATE
+
+Tables = dict[str, list[Row]]
+
+MOST_QUESTIONS = 6
+MOST_JUDGES = 8
+# Krippendorff's marks for firm and for tentative conclusions, then two of our own.
+_AGREEMENT = (
+    (0.8, "Raters agree well ({}), so single ratings can be relied on."),
+    (0.667, "Raters agree fairly well ({}), enough for tentative conclusions about single items."),
+    (0.4, "Raters agree only moderately ({}): believe averages over many items, not single ratings."),
+    (0.1, "Raters agree little ({}): believe only averages with a clear interval, not single ratings."),
+    (-float("inf"), "Raters agree hardly more than chance, if at all ({}), so treat this with caution."),
+)
+
+
+def summarise(tables: Tables, protocol: Protocol, simulated: bool) -> list[str]:
+    sentences = ["These ratings are simulated: no person gave them."] if simulated else []
+    findings = [text for question in protocol.questions if (text := _finding(tables, question))]
+    sentences += findings[:MOST_QUESTIONS]
+    if len(findings) > MOST_QUESTIONS:
+        sentences.append(f"The tables cover {count(len(findings) - MOST_QUESTIONS, 'more question')}.")
+    sentences += _judges(tables)
+    return sentences if len(sentences) > simulated else [*sentences, "There are no answers to report yet."]
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(names: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def _select(tables: Tables, name: str, **wanted: str) -> list[Row]:
+    return [row for row in tables[name] if all(row[column] == value for column, value in wanted.items())]
+
+
+def _interval(low: float | None, high: float | None) -> str:
+    return "" if low is None else f", 95% interval {low:.2f} to {high:.2f}"
+
+
+def _finding(tables: Tables, question: Question) -> str:
+    """People's result or, where only models answered, the first judge's."""
+    answered = [
+        row["group"]
+        for name in ("scores", "choices", "written")
+        for row in _select(tables, name, question=question.key)
+        if row.get("n") != 0
+    ]
+    if not answered:
+        return ""
+    key = {"group": answered[0], "question": question.key}
+    by = "" if key["group"] == HUMAN else f", by the judge {key['group'].removeprefix('model:')} alone"
+    parts = [f"{question.name}{by}: {_lead(tables, key) or _description(tables, key)}"]
+    for row in _select(tables, "agreement", **key | {"group": HUMAN, "measure": "alpha"}):
+        if row["value"] is None:
+            parts.append(f"Agreement cannot be measured: {row['reason']}.")
+        else:
+            wording = next(text for mark, text in _AGREEMENT if row["value"] >= mark)
+            parts.append(wording.format(f"{row['level']} alpha {row['value']:.2f}"))
+    return " ".join(parts)
+
+
+def _lead(tables: Tables, key: Row) -> str:
+    ranked = [row for row in _select(tables, "ranking", **key) if row["rank"] is not None]
+    if len(ranked) < 2:
+        return ""
+    first, second = ranked[:2]
+    if second["rank"] == 1:
+        return f"{listed([row['system'] for row in ranked if row['rank'] == 1])} are level at the top."
+    lead = f"{first['system']} is preferred most, ahead of {second['system']}."
+    if first["method"] != "bradley_terry":
+        lead = (
+            f"{first['system']} has the highest {first['method']} ({first['score']:.2f}), "
+            f"ahead of {second['system']} ({second['score']:.2f})."
+        )
+    for row in _select(tables, "comparisons", **key):
+        if {row["a"], row["b"]} == {first["system"], second["system"]}:
+            return f"{lead} {_certainty(row, 1 if row['a'] == first['system'] else -1)}"
+    return lead
+
+
+def _certainty(row: Row, sign: int) -> str:
+    if row["p_adjusted"] is None:
+        return f"How sure that is cannot be said: {row['reason'].removeprefix('no interval: ')}."
+    p = "p < 0.001" if row["p_adjusted"] < 0.001 else f"p = {row['p_adjusted']:.3f}"
+    gap = sign * row["difference"]
+    unit = "" if row["basis"] == "mean" else f" in {row['basis']}"
+    figures = f"difference{unit} {gap:.2f}{_interval(*sorted((sign * row['low'], sign * row['high'])))}"
+    if gap <= 0:
+        return f"On the items they share, that lead does not hold ({figures})."
+    sure = "is clear" if row["p_adjusted"] < ERROR_RATE else "could be chance"
+    return f"That lead {sure} ({figures}; adjusted {p})."
+
+
+def _description(tables: Tables, key: Row) -> str:
+    if scores := [row for row in _select(tables, "scores", **key) if row["n"]]:
+        row = max(scores, key=lambda each: each["mean"])
+        whose = f" of {row['system']}" if row["system"] else ""
+        answers = count(row["n"], "answer")
+        return f"the mean{whose} is {row['mean']:.2f} ({answers}{_interval(row['low'], row['high'])})."
+    if choices := _select(tables, "choices", **key):
+        totals: dict[str, int] = {}
+        for row in choices:
+            totals[row["option"]] = totals.get(row["option"], 0) + row["count"]
+        most = max(totals.values())
+        top = ["a tie" if option == TIE else f"“{option}”" for option in totals if totals[option] == most]
+        if not most:
+            return "no option was chosen."
+        if len(top) > 1:
+            return f"{listed(top)} were chosen most, {count(most, 'time')} each."
+        return f"{top[0]} was chosen most, {count(most, 'time')}."
+    return f"{count(sum(row['n'] for row in _select(tables, 'written', **key)), 'written answer')}."
+
+
+def _judges(tables: Tables) -> Iterator[str]:
+    names = list(dict.fromkeys(row["judge"] for row in tables["verdicts"]))
+    for name in names[:MOST_JUDGES]:
+        questions: dict[str, list[str]] = {}
+        for row in _select(tables, "verdicts", judge=name):
+            questions.setdefault(row["verdict"], []).append(row["question"])
+        verdicts = "; ".join(f"{verdict} ({listed(keys)})" for verdict, keys in questions.items())
+        yield f"Judge {name}: {verdicts}."
+    if len(names) > MOST_JUDGES:
+        yield f"The table of verdicts covers {count(len(names) - MOST_JUDGES, 'more judge')}."
+    gains = [row for row in _select(tables, "estimates", group=HUMAN) if (row["gain"] or 0) >= 1.2]
+    if gains:
+        row = max(gains, key=lambda each: each["gain"])
+        subject = row["question"] + (f" of {row['system']}" if row["system"] else "")
+        yield (
+            f"The largest saving is on {subject}: with {row['judge']}, the {row['human_items']:,} items "
+            f"that people rated are worth about {row['gain'] * row['human_items']:,.0f}."
+        )
