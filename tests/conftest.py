@@ -7,6 +7,7 @@ pytest_plugins = [
     "tests.support.browser",
     "tests.support.builders",
     "tests.support.deployment",
+    "tests.support.local_models",
 ]
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"

@@ -1,0 +1,1 @@
+from generation.models.embeddings import Embedding as Embedding
