@@ -1,0 +1,71 @@
+"""A study's ratings or items as a file, streamed so that memory does not grow with the study."""
+
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from typing import IO, Any
+
+from annotation.answer_rows import answer_rows
+from annotation.files.grid import fold
+from annotation.files.item_columns import EXPORT_COLUMNS, FIELD
+from annotation.files.writers import Sheet, csv_chunks, jsonl_chunks, write_xlsx
+from annotation.models import Candidate, Study
+from annotation.tidy import AnswerRow
+
+CONTENT_TYPES = {
+    "csv": "text/csv; charset=utf-8",
+    "jsonl": "application/jsonl; charset=utf-8",
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+}
+ITEMS_PER_PAGE = 200
+CHUNK_BYTES = 64_000
+
+
+def export_study(study: Study, format: str, *, items: bool = False) -> Iterator[bytes]:
+    """The file's content, in pieces. A workbook is built before the first, so it fails before any is sent."""
+    sheet = _item_sheet(study) if items else Sheet("ratings", AnswerRow._fields, answer_rows(study))
+    if format != "xlsx":
+        chunks = {"csv": csv_chunks, "jsonl": jsonl_chunks}[format](sheet.columns, sheet.rows)
+        return (chunk.encode() for chunk in chunks)
+    file = tempfile.TemporaryFile()  # noqa: SIM115 - closed below, or once it has been read
+    try:
+        write_xlsx(file, [sheet])
+    except BaseException:
+        file.close()
+        raise
+    return _read_and_close(file)
+
+
+def _read_and_close(file: IO[bytes]) -> Iterator[bytes]:
+    with file:
+        file.seek(0)
+        yield from iter(partial(file.read, CHUNK_BYTES), b"")
+
+
+def _item_sheet(study: Study) -> Sheet:
+    fields = [field.key for field in study.protocol.fields]
+    meta = sorted({key for page in _item_pages(study, "meta") for _, keys in page for key in keys})
+    taken = {fold(name) for name in EXPORT_COLUMNS}
+    columns = [*EXPORT_COLUMNS, *(FIELD + key if fold(key) in taken else key for key in fields)]
+    return Sheet("items", columns + [f"meta.{key}" for key in meta], _item_rows(study, fields, meta))
+
+
+def _item_rows(study: Study, field_keys: list[str], meta_keys: list[str]) -> Iterable[Sequence[Any]]:
+    for page in _item_pages(study, "external_id", "cohort", "batch__name", "fields", "meta"):
+        contents = defaultdict(list)
+        candidates = Candidate.objects.filter(item__in=[item[0] for item in page]).order_by("pk")
+        for key, system, content in candidates.values_list("item_id", "system", "content"):
+            contents[key].append((system, content))
+        for key, name, cohort, batch, fields, meta in page:
+            context = [*map(fields.get, field_keys), *map(meta.get, meta_keys)]
+            for system, content in contents[key] or [("", "")]:
+                yield [name, system, content, cohort, batch, *context]
+
+
+def _item_pages(study: Study, *columns: str) -> Iterator[list[tuple[Any, ...]]]:
+    items = study.items.order_by("pk").values_list("pk", *columns)
+    last = 0
+    while page := list(items.filter(pk__gt=last)[:ITEMS_PER_PAGE]):
+        yield page
+        last = page[-1][0]

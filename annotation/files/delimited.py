@@ -1,0 +1,110 @@
+"""CSV and TSV, whichever separator the spreadsheet chose."""
+
+import csv
+import io
+import re
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from itertools import islice
+from typing import Any
+
+from annotation.errors import UserError
+from annotation.files.grid import SAMPLE_ROWS, Grid, Row, count_expected, find_header, is_blank, split_header
+from annotation.files.limits import MAX_FILE_BYTES, check_table_size
+from annotation.files.problems import listing, plural
+
+SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "vertical bars"}
+SAMPLE_CHARACTERS = 1_000_000
+SEPARATOR_LINE = re.compile(r'"?sep=([,;\t|])"?[,;\t]*\n', re.IGNORECASE)
+
+# The table checks the length of cells itself, so that it can name the row and the column.
+csv.field_size_limit(MAX_FILE_BYTES)
+
+
+def read_delimited(name: str, text: str, expect: Collection[str]) -> Grid:
+    text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
+    if declared := SEPARATOR_LINE.match(text):
+        separator, text = declared[1], text[declared.end() - 1 :]
+    else:
+        separator = max(SEPARATORS, key=lambda separator: _fit(_sample(text, separator), expect))
+
+    sample = _sample(text, separator)
+    header = sample[find_header(sample, expect)].cells if sample else []
+    spaced = len(header) > 1 and all(cell.startswith(" ") for cell in header[1:])
+    try:
+        rows = list(_rows(name, text, delimiter=separator, skipinitialspace=spaced, strict=True))
+    except _QuoteError as error:
+        rows = _rows_without_quoting(name, text, separator, expect)
+        if not rows:
+            raise UserError(
+                f"{name}, row {error.row}: a cell opens with a quotation mark that does not close at "
+                "the cell's end. The file may be cut off. Inside quotes, a quotation mark is written twice."
+            ) from error
+    if not rows:
+        raise UserError(f"{name} is empty.")
+
+    grid = split_header("TSV" if separator == "\t" else "CSV", rows, expect)
+    if separator in ";|" and len(grid.header.cells) > 1:
+        grid.details.insert(0, f"separated by {SEPARATORS[separator]}")
+    _warn_of_short_rows(grid)
+    return grid
+
+
+class _QuoteError(Exception):
+    def __init__(self, row: int) -> None:
+        self.row = row
+
+
+def _rows(name: str, text: str, **dialect: Any) -> Iterator[Row]:
+    """Rows numbered as a spreadsheet shows them, so a line break in a cell starts no row."""
+    number = 0
+    try:
+        for number, cells in enumerate(csv.reader(io.StringIO(text), **dialect), 1):
+            check_table_size(name, number, len(cells) or 1)
+            if not is_blank(cells):
+                yield Row(number, cells)
+    except csv.Error as error:
+        raise _QuoteError(number + 1) from error
+
+
+def _sample(text: str, separator: str) -> list[Row]:
+    rows: list[Row] = []
+    with suppress(_QuoteError, UserError):
+        rows.extend(islice(_rows("", text[:SAMPLE_CHARACTERS], delimiter=separator), SAMPLE_ROWS))
+    return rows
+
+
+def _fit(sample: list[Row], expect: Collection[str]) -> tuple[int, float, int]:
+    """How well a separator explains the first rows. The greatest wins, and a comma wins ties."""
+    if not sample:
+        return -1, 0, 0
+    index = find_header(sample, expect)
+    header, body = sample[index].cells, sample[index + 1 :]
+    even = sum(len(row.cells) == len(header) for row in body)
+    short = sum(1 < len(row.cells) < len(header) for row in body)
+    share = (1 + even + short * 0.9) / len(sample)
+    # Any file is an even table of one column. That must not beat a table with a few bad rows.
+    return count_expected(header, expect), share if len(header) > 1 else share * 0.3, len(header)
+
+
+def _rows_without_quoting(name: str, text: str, separator: str, expect: Collection[str]) -> list[Row]:
+    """Scripts write TSV with quotation marks as plain text. That reading stands if the table is even."""
+    if separator != "\t":
+        return []
+    rows = list(_rows(name, text, delimiter=separator, quoting=csv.QUOTE_NONE))
+    index = find_header(rows, expect)
+    header = rows[index].cells
+    even = all(len(row.cells) == len(header) for row in rows[index:])
+    return rows if even and not any(cell.startswith('"') for cell in header) else []
+
+
+def _warn_of_short_rows(grid: Grid) -> None:
+    # MTurk leaves its last two columns off every row.
+    width = max(
+        index for index, cell in enumerate(["-", *grid.header.cells]) if cell not in ("", "Approve", "Reject")
+    )
+    if short := [row.number for row in grid.rows if len(row.cells) < width]:
+        grid.warnings.append(
+            f"Fewer cells than the header in {plural(len(short), 'row')} ({listing(short, 5)}); "
+            "the missing cells were read as empty."
+        )

@@ -1,0 +1,43 @@
+"""Bounds on what is read, set well above real use so that an accident is refused quickly."""
+
+from pathlib import Path
+
+from annotation.errors import UserError
+
+MEGABYTE = 1_000_000
+MAX_FILE_BYTES = 200 * MEGABYTE
+MAX_XLSX_EXPANDED_BYTES = 500 * MEGABYTE
+MAX_TEXT_CHARACTERS = 100_000
+MAX_NAME_CHARACTERS = 200
+MAX_CANDIDATES = 50
+MAX_COLUMNS = 20_000
+MAX_CELLS = 50_000_000
+MAX_JSON_DEPTH = 32
+
+
+def check_file_size(name: str, size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise UserError(
+            f"{name} is larger than the limit of {MAX_FILE_BYTES // MEGABYTE} MB. Split it in parts."
+        )
+
+
+def check_table_size(name: str, rows: int, columns: int) -> None:
+    if columns > MAX_COLUMNS:
+        raise UserError(f"{name} has more than {MAX_COLUMNS:,} columns, which is the limit.")
+    if rows * columns > MAX_CELLS:
+        raise UserError(f"{name} has more than {MAX_CELLS:,} cells, which is the limit. Split it in parts.")
+
+
+def read_file(path: str | Path) -> tuple[str, bytes]:
+    """The name and content of a file that a user named on the command line."""
+    path = Path(path)
+    try:
+        check_file_size(path.name, path.stat().st_size)
+        with path.open("rb") as file:
+            # A pipe reports no size, so the read is bounded too.
+            data = file.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise UserError(f"Cannot read {path}: {error.strerror or error}.") from error
+    check_file_size(path.name, len(data))
+    return path.name, data

@@ -1,0 +1,251 @@
+"""From answers as a file has them to typed rows that a protocol allows."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from annotation.errors import UserError
+from annotation.files.grid import fold, trim
+from annotation.files.names import MAX_COHORT_CHARACTERS, Spellings, read_name
+from annotation.files.problems import Problems, listing, plural, quote
+from annotation.files.ratings.cells import is_missing, read_value, split_list
+from annotation.files.ratings.inference import question_key
+from annotation.files.ratings.source import Found, Source, matches, pseudonym
+from annotation.protocol import InvalidAnswer, Protocol, Question
+from annotation.protocol.values import read_list
+from annotation.tidy import AnswerRow
+
+
+class KnownItem(NamedTuple):
+    cohort: str = ""
+    # Empty for an item without texts, whose ratings may name any system.
+    systems: tuple[str, ...] = ()
+
+
+class Known(NamedTuple):
+    """What a study holds already."""
+
+    items: Mapping[str, KnownItem] = {}
+    # Whether ratings of other items are refused.
+    closed: bool = False
+    raters: Sequence[str] = ()
+    # Questions that only earlier versions of the protocol ask.
+    retired: Sequence[Question] = ()
+
+
+class _Misplaced(UserError):
+    """An error in a cell other than the value's."""
+
+    def __init__(self, column: str, cause: str) -> None:
+        super().__init__(cause)
+        self.column = column
+
+
+class Checker:
+    def __init__(self, source: Source, protocol: Protocol, known: Known, named: Sequence[str] = ()) -> None:
+        """`named` are the systems of a file that is read together with this one."""
+        self.source, self.protocol, self.known, self.options = source, protocol, known, source.options
+        self.inferred = source.protocol is None
+        self.questions = {each.key: each for each in [*known.retired, *protocol.questions]}
+        self.items = Spellings(known.items) if known.closed else {}
+        stored = sorted({system for item in known.items.values() for system in item.systems})
+        reference = [protocol.reference] if protocol.reference else []
+        given = dict.fromkeys(trim(each.answer.system) for each in source.found)
+        # An export's names are exact, and two of its raters may differ in case alone.
+        self.systems = Spellings([*reference, *stored, *named, *(given if source.is_export else ())])
+        raters = [each.answer.rater for each in source.found] if source.is_export else []
+        self.raters = Spellings([*known.raters, *raters])
+        self.cohorts = Spellings(item.cohort for item in known.items.values())
+        rated = [self.systems[name] for name in [*named, *given] if name]
+        self.rated = tuple(dict.fromkeys([*reference, *rated])) if rated else ()
+        self.invalid = Problems(source.table.name)
+        self.counts: Counter[str] = Counter()
+        self._values: dict[tuple[Any, ...], tuple[Any, str]] = {}
+        self._ignored: dict[str, bool] = {}
+
+    def rows(self) -> tuple[list[AnswerRow], list[int]]:
+        """The rows that stand, and for each the number of the file's row."""
+        kept: dict[tuple[Any, ...], tuple[AnswerRow, int]] = {}
+        ratings: dict[tuple[Any, ...], tuple[str, str, int]] = {}
+        for found in self.source.found:
+            try:
+                row = self._checked(found.answer)
+            except UserError as error:
+                self.invalid.add(self._where(found, error), str(error))
+                continue
+            if row is None:
+                continue
+            rating = (row.item, row.rater, row.kind, row.repeat)
+            status, cohort, first = ratings.setdefault(rating, (row.status, row.cohort, found.number))
+            if (status, cohort) != (row.status, row.cohort):
+                cause = (
+                    f"the status or cohort is not that of the same rating in {self.source.table.where(first)}"
+                )
+                self.source.problems.add(self.source.table.where(found.number), cause)
+            key = (rating, row.question, row.system)
+            if earlier := kept.get(key):
+                self.counts["repeated"] += 1
+                self.counts["changed"] += (earlier[0].value, earlier[0].outcome) != (row.value, row.outcome)
+            if not earlier or self.options.keep == "last":
+                kept[key] = row, found.number
+        self.source.problems.refuse()
+        self._report(bool(kept))
+        return [row for row, _ in kept.values()], [number for _, number in kept.values()]
+
+    def _checked(self, given: AnswerRow) -> AnswerRow | None:
+        text = given.value
+        blank = not trim(text)
+        if blank and not given.outcome:
+            self.counts["empty"] += 1
+            return None
+        rater = self.raters[_name(given.rater, "rater")]
+        if self._is_ignored(rater):
+            self.counts["ignored"] += 1
+            return None
+        item, known = self._item(given.item)
+        question = self._question(given.question)
+        system = self._system(question, given.system, item, known)
+        outcome = given.outcome or "answered"
+        if outcome == "answered" and not blank:
+            key = (question.key, text, known.systems, given.kind)
+            if key not in self._values:
+                self._values[key] = self._value(question, text, known, given.kind)
+            value, outcome = self._values[key]
+            if not outcome:
+                self.counts["missing"] += 1
+                return None
+        elif outcome == "answered" or not (blank or is_missing(trim(text))):
+            raise UserError(
+                "the value is empty" if blank else f"the outcome is {outcome}, so there is no value"
+            )
+        elif outcome == "tie" and "tie" not in question.outcomes:
+            raise _Misplaced("outcome", f"{quote(question.key)} allows no tie")
+        else:
+            value = None
+        cohort = _name(given.cohort, "cohort", limit=MAX_COHORT_CHARACTERS, required=False)
+        if not self.source.is_export:
+            cohort = self.cohorts[cohort]
+        _name(given.batch, "batch", required=False)
+        return AnswerRow(
+            item, rater, question.key, system, value, cohort or known.cohort, outcome, *given[7:]
+        )
+
+    def _is_ignored(self, rater: str) -> bool:
+        if rater not in self._ignored:
+            patterns = self.options.ignore_raters
+            self._ignored[rater] = any(matches(each, rater) or pseudonym(each) == rater for each in patterns)
+        return self._ignored[rater]
+
+    def _item(self, text: str) -> tuple[str, KnownItem]:
+        item = _name(text, "item")
+        if not self.known.closed:
+            return item, self.known.items.get(item, _UNKNOWN)
+        # A spreadsheet or pandas turns the id 7 into 7.0.
+        for spelling in (self.items[item], item.removesuffix(".0")):
+            if spelling in self.known.items:
+                return spelling, self.known.items[spelling]
+        raise _Misplaced("item", f"the study has no item {quote(item)}")
+
+    def _question(self, text: str) -> Question:
+        if text not in self.questions:
+            name = question_key(trim(text)) if self.inferred and trim(text) else _name(text, "question")
+            same = [each for each in self.questions.values() if each.key.casefold() == name.casefold()]
+            same = same or [each for each in self.questions.values() if fold(each.key) == fold(name)]
+            if not same:
+                keys = listing(self.protocol.by_key, 20)
+                raise _Misplaced("question", f"{quote(name)} is not one of the protocol's questions: {keys}")
+            self.questions[text] = same[-1]
+        return self.questions[text]
+
+    def _system(self, question: Question, text: str, item: str, known: KnownItem) -> str:
+        if not question.per_candidate:
+            if trim(text) and not is_missing(trim(text)):
+                raise _Misplaced(
+                    "system", f"{quote(question.key)} is about the whole item, so it has no system"
+                )
+            return ""
+        among = question.among(known.systems, self.protocol.reference)
+        name = trim(text) or self.options.system or (among[0] if len(among) == 1 else "")
+        if not name:
+            advice = "Give it in a column called system, or with --system"
+            raise _Misplaced(
+                "system", f"{quote(question.key)} is about a system, and none is named. {advice}"
+            )
+        system = self.systems[_name(name, "system")]
+        if question.about == "rewrites" and system == self.protocol.reference:
+            raise _Misplaced("system", f"{quote(question.key)} is about the rewrites, not {quote(system)}")
+        if known.systems and system not in among:
+            raise _Misplaced("system", f"item {quote(item)} has no system {quote(system)}: {listing(among)}")
+        return system
+
+    def _value(self, question: Question, text: str, known: KnownItem, kind: str) -> tuple[Any, str]:
+        """A value and its outcome. The outcome is empty for a mark that stands for no answer."""
+        plain = trim(text)
+        try:
+            among = self._compared(question, plain, known) if question.compares else ()
+            return read_value(question, text, among, fractional=kind == "model"), "answered"
+        except InvalidAnswer:
+            spelled = {fold(outcome): outcome for outcome in question.outcomes}
+            spelled |= {fold(question.cannot_judge_label): "cannot_judge"} if question.cannot_judge else {}
+            if fold(plain) in spelled:
+                return None, spelled[fold(plain)]
+            if is_missing(plain) and (self.inferred or self.source.form != "long"):
+                return None, ""
+            raise
+
+    def _compared(self, question: Question, text: str, known: KnownItem) -> list[str]:
+        """The systems that a pick or rank may name. Without the item's texts, the file has to tell."""
+        if known.systems:
+            return question.among(known.systems, self.protocol.reference)
+        if question.type == "pick":
+            if fold(text) in map(fold, question.outcomes) or is_missing(text):
+                return []
+            names = list(self.rated) or [self.systems[_name(text, "system")]]
+        else:
+            parts = read_list(text) if text.startswith("[") else split_list(text)
+            names = list(dict.fromkeys(self.systems[_name(str(part), "system")] for part in parts))
+            if len(names) < 2:
+                raise InvalidAnswer(f"{quote(text)} is not a list of two or more systems")
+            if unknown := [name for name in names if self.rated and name not in self.rated]:
+                raise InvalidAnswer(f"{quote(unknown[0])} is not one of: {listing(self.rated)}")
+        return question.among(names, self.protocol.reference)
+
+    def _where(self, found: Found, error: UserError) -> str:
+        table = self.source.table
+        column = table.find(error.column) if isinstance(error, _Misplaced) else None
+        return table.where(found.number, found.column if column is None else column)
+
+    def _report(self, any_kept: bool) -> None:
+        invalid, warnings, counts = self.invalid, self.source.warnings, self.counts
+        if not any_kept:
+            invalid.refuse()
+            raise UserError(f"{self.source.table.name} holds no ratings. {' '.join(warnings)}".rstrip())
+        if not self.inferred and not self.options.drop_invalid:
+            invalid.refuse("Nothing was taken. To leave such answers out, pass --drop-invalid.")
+        if invalid.count:
+            what = plural(invalid.count, "stray value" if self.inferred else "invalid answer")
+            warnings.append(f"Left out {what}, starting with {' '.join(invalid.first[:3])}")
+        if counts["repeated"]:
+            other = "last" if self.options.keep == "first" else "first"
+            warnings.append(
+                f"Left out {plural(counts['repeated'], 'repeated answer')}, of which {counts['changed']:,} "
+                f"differed. Where a rater answered more than once, the {self.options.keep} in the file "
+                f"counts; --keep {other} takes the {other}."
+            )
+        for name, noun in (("empty", "empty value"), ("missing", "NA or similar mark")):
+            if counts[name]:
+                warnings.append(f"Left out {plural(counts[name], noun)}.")
+        if self.options.ignore_raters:
+            warnings.append(f"Left out {plural(counts['ignored'], 'answer')} of the raters to ignore.")
+        if merged := [name for name, spelling in self.raters.items() if name != spelling]:
+            warnings.append(f"Raters whose names differ only in case count as one: {listing(merged)}.")
+
+
+_UNKNOWN = KnownItem()
+
+
+def _name(text: str, what: str, **bounds: Any) -> str:
+    try:
+        return read_name(text, what, **bounds)
+    except UserError as error:
+        raise _Misplaced(what, str(error)) from None

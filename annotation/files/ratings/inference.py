@@ -1,0 +1,234 @@
+"""A protocol made from the answers themselves, for ratings that come without one."""
+
+import json
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from annotation.errors import UserError
+from annotation.files.grid import trim
+from annotation.files.names import Spellings
+from annotation.files.problems import listing, plural, quote
+from annotation.files.ratings.cells import is_missing, number_in
+from annotation.protocol import InvalidAnswer, Protocol, Question
+from annotation.protocol.questions import Choice, Level, Multi, Pick, Rank, Scale, Slider, Text, Texts
+from annotation.protocol.values import read_list
+from annotation.tidy import AnswerRow
+
+MOST_QUESTIONS = 200
+MOST_ORDINAL_POINTS = 11
+# Below this share, values of another sort than the rest are strays.
+STRAY_SHARE = 0.1
+
+
+@dataclass
+class _Seen:
+    """One question's answers."""
+
+    name: str
+    texts: Counter[str] = field(default_factory=Counter)
+    by_people: set[str] = field(default_factory=set)
+    outcomes: set[str] = field(default_factory=set)
+    per_candidate: bool = False
+
+
+def question_key(name: str) -> str:
+    """A column's name as a key that a protocol allows."""
+    key = re.sub(r"[^\w.\- ]+", " ", name)
+    return re.sub(r"^\W+", "", " ".join(key.split()))[:100].rstrip() or "question"
+
+
+def infer_protocol(
+    title: str, answers: Iterable[AnswerRow], level: Level | None, *, drop_strays: bool
+) -> tuple[Protocol, list[str], list[str]]:
+    """The protocol, how each question was taken, and warnings of stray values."""
+    seen: dict[str, _Seen] = {}
+    names, systems = Spellings(), set()
+    for answer in answers:
+        name = names[trim(answer.question)]
+        if not name:
+            continue
+        each = seen.get(name) or seen.setdefault(name, _Seen(name))
+        if text := trim(answer.value):
+            each.texts[text] += 1
+            if answer.kind != "model":
+                each.by_people.add(text)
+        each.outcomes.add(answer.outcome)
+        if system := trim(answer.system):
+            each.per_candidate = True
+            systems.add(system.casefold())
+    if not 0 < len(seen) <= MOST_QUESTIONS:
+        raise UserError(
+            f"{title} has {plural(len(seen), 'question')}, and 1 to {MOST_QUESTIONS} can be read. "
+            "If its columns are items or raters, pass --form survey or --form wide."
+        )
+    keys = Counter(question_key(name).casefold() for name in seen)
+    if alike := [name for name in seen if keys[question_key(name).casefold()] > 1]:
+        raise UserError(
+            f"These questions of {title} have nearly the same name: {listing(alike)}. Rename them."
+        )
+
+    warnings: list[str] = []
+    questions = [_question(each, systems, level, drop_strays, warnings) for each in seen.values()]
+    if level not in (None, "nominal") and not any(isinstance(each, Scale | Slider) for each in questions):
+        example = next((text for each in seen.values() for text in each.texts if number_in(text) is None), "")
+        if example:
+            raise UserError(
+                f"The {level} level needs numbers, and {title} has answers such as {quote(example)}. "
+                "Pass --level nominal, or give the order of the labels in a --protocol."
+            )
+    how = [f"{quote(each.key)} was taken as {_describe(each)}." for each in questions]
+    if level is None and any(isinstance(each, Scale | Slider) for each in questions):
+        how.append("The level of measurement was guessed from the values; --level sets it.")
+    return Protocol(format=1, title=title[:200].strip() or "Ratings", questions=questions), how, warnings
+
+
+def _question(
+    seen: _Seen, systems: set[str], level: Level | None, drop: bool, warnings: list[str]
+) -> Question:
+    common: dict[str, Any] = {
+        "key": question_key(seen.name),
+        "prompt": seen.name[:2000],
+        "about": "candidates" if seen.per_candidate else "item",
+        "cannot_judge": "cannot_judge" in seen.outcomes,
+        "optional": "skipped" in seen.outcomes,
+    }
+    texts = Counter({text: count for text, count in seen.texts.items() if not is_missing(text)})
+    if texts and None not in (lists := [_list_in(text) for text in texts]):
+        return _list_question(seen, [each or [] for each in lists], systems, common)
+    if not seen.per_candidate:
+        picks = sum(count for text, count in texts.items() if text.casefold() in {*systems, "tie"})
+        is_number = all(number_in(text) is not None for text in texts)
+        if "tie" in seen.outcomes or (
+            systems and not is_number and picks > (1 - STRAY_SHARE) * texts.total()
+        ):
+            return Pick(**common, tie="tie" in seen.outcomes or "tie" in map(str.casefold, texts))
+
+    numbers = Counter[float]()
+    for text, count in texts.items():
+        if (number := number_in(text)) is not None:
+            numbers[number] += count
+    words = [text for text in texts if number_in(text) is None]
+    share = numbers.total() / (texts.total() or 1)
+    if numbers and level != "nominal" and share > (0.5 if level else 0.75):
+        far = _far_from_the_rest(numbers)
+        _warn(seen, [text for text in texts if number_in(text) in far], drop, warnings)
+        kept = [number for number in numbers if not (drop and number in far)]
+        whole = all(n.is_integer() for text in seen.by_people or texts if (n := number_in(text)) is not None)
+        return _numeric_question(kept, whole, level, common)
+
+    spaced = sum(count for text, count in texts.items() if text.count(" ") >= 2)
+    is_prose = len(texts) > 0.7 * texts.total() and spaced * 2 > texts.total() and len(texts) > 2
+    if not texts or is_prose or (len(texts) > 200 and level is None) or max(map(len, texts)) > 2000:
+        return Text(**common)
+    strays = []
+    if 0 < share < STRAY_SHARE:
+        strays = [text for text in texts if number_in(text) is not None]
+    elif share > 1 - STRAY_SHARE:
+        strays = words
+    _warn(seen, strays, drop, warnings)
+    options = _options(Counter({text: n for text, n in texts.items() if not (drop and text in strays)}))
+    rare = _rare(texts)
+    _warn(seen, [text for text in rare if text not in strays], None, warnings)
+    # The file decides how many categories there are, so a protocol's bounds on options do not apply.
+    return Choice.model_construct(**common, options=options)
+
+
+def _numeric_question(
+    numbers: list[float], whole: bool, level: Level | None, common: dict[str, Any]
+) -> Question:
+    low, high = math.floor(min(numbers)), math.ceil(max(numbers))
+    high = max(high, low + 1)
+    if level == "ratio" and low < 0:
+        raise UserError(f"The ratio level needs values of 0 or more, and {quote(common['key'])} has {low}.")
+    if whole and high - low <= 100:
+        guess: Level = "ordinal" if high - low < MOST_ORDINAL_POINTS else "interval"
+        return Scale(**common, min=low, max=high, level=level or guess)
+    step = 1 if whole else (high - low) / 100
+    return Slider.model_construct(
+        **common, min=min(low, *numbers), max=max(high, *numbers), step=step, level=level or "interval"
+    )
+
+
+def _list_in(text: str) -> list[str] | None:
+    try:
+        values = read_list(text) if text.startswith("[") else None
+    except InvalidAnswer:
+        return None
+    return values and [each if isinstance(each, str) else json.dumps(each) for each in values]  # type: ignore[return-value]
+
+
+def _list_question(
+    seen: _Seen, lists: list[list[str]], systems: set[str], common: dict[str, Any]
+) -> Question:
+    parts = Counter(trim(part) for each in lists for part in each if trim(part))
+    names = {part.casefold() for part in parts}
+    orders = {tuple(part.casefold() for part in each) for each in lists}
+    # The options of a multi come in one order, so a set that comes in several is a ranking.
+    reordered = len(orders) > len({frozenset(order) for order in orders}) and len(set(map(len, orders))) == 1
+    if not seen.per_candidate and min(map(len, lists)) > 1 and (names <= systems or reordered):
+        return Rank(**common)
+    if len(names) > 200 or sum(part.count(" ") >= 3 for part in parts) * 2 > len(parts):
+        return Texts(**common)
+    return Multi.model_construct(**common, options=_options(parts))
+
+
+def _options(texts: Counter[str]) -> list[str]:
+    """One option for each value, in its most common spelling. 4.0 is 4, and b is B."""
+    spellings: dict[str | float, str] = {}
+    for text, _ in sorted(texts.items(), key=lambda pair: (-pair[1], pair[0])):
+        number = number_in(text)
+        if number is None or any(map(str.isalpha, text)):
+            spellings.setdefault(text.casefold(), text)
+        else:
+            spellings.setdefault(number, str(int(number)) if number.is_integer() else repr(number))
+    return [spellings[key] for key in sorted(spellings, key=lambda key: (isinstance(key, str), key))]
+
+
+def _far_from_the_rest(numbers: Counter[float]) -> set[float]:
+    """On a short scale, rare values beyond a gap, such as 44 or a code for "missing" like -99."""
+    rare = max(1, 0.02 * numbers.total())
+    usual = [number for number, count in numbers.items() if count > rare]
+    covered = sum(numbers[number] for number in usual) >= 0.8 * numbers.total()
+    if not covered or not 2 <= len(usual) <= MOST_ORDINAL_POINTS or max(usual) - min(usual) > 10:
+        return set()
+    low, high = min(usual), max(usual)
+    while low - 1 in numbers or low - 2 in numbers:
+        low -= 1
+    while high + 1 in numbers or high + 2 in numbers:
+        high += 1
+    return {number for number in numbers if not low - 2 <= number <= high + 2}
+
+
+def _rare(texts: Counter[str]) -> list[str]:
+    """Among a few categories, those given so seldom that they may be slips."""
+    counts = Counter[str | float]()
+    keys = {text: text.casefold() if (number := number_in(text)) is None else number for text in texts}
+    for text, key in keys.items():
+        counts[key] += texts[text]
+    few = len(counts) <= MOST_ORDINAL_POINTS
+    return [text for text, key in keys.items() if few and counts[key] < 0.01 * texts.total()]
+
+
+def _warn(seen: _Seen, strays: list[str], drop: bool | None, warnings: list[str]) -> None:
+    """`drop` is None for values that --drop-invalid does not touch."""
+    if strays and not drop:
+        values = listing(f"{quote(text)} ({seen.texts[text]:,}×)" for text in strays)
+        how = (
+            "A --protocol that lists the options settles it"
+            if drop is None
+            else "--drop-invalid leaves them out"
+        )
+        warnings.append(f"Stray values in {quote(seen.name)}, counted as they are: {values}. {how}.")
+
+
+def _describe(question: Question) -> str:
+    if isinstance(question, Scale | Slider):
+        return f"numbers from {question.min:g} to {question.max:g}, at the {question.level} level"
+    if isinstance(question, Choice | Multi):
+        which = "one" if isinstance(question, Choice) else "any"
+        return f"{which} of {listing(question.options)}, at the nominal level"
+    return {"pick": "a pick among systems", "rank": "a ranking of systems"}.get(question.type, "free text")

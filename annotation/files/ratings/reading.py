@@ -1,0 +1,147 @@
+"""Recognising a ratings file's form, and reading it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from annotation.errors import UserError
+from annotation.files.grid import fold
+from annotation.files.problems import plural
+from annotation.files.ratings.checking import Checker, Known
+from annotation.files.ratings.inference import infer_protocol
+from annotation.files.ratings.label_studio import read_label_studio
+from annotation.files.ratings.long_form import read_long
+from annotation.files.ratings.mturk import read_mturk
+from annotation.files.ratings.options import FORMS, RatingOptions
+from annotation.files.ratings.source import ITEM_NAMES, RATER_NAMES, VALUE_NAMES, Source
+from annotation.files.ratings.surveys import TIMESTAMP_NAMES, read_survey
+from annotation.files.ratings.wide_form import read_wide
+from annotation.files.table import Table, read_table
+from annotation.protocol import Protocol
+from annotation.tidy import AnswerRow
+
+READERS: dict[str, Callable[[Source], None]] = {
+    "long": read_long,
+    "rows": read_long,
+    "wide": read_wide,
+    "survey": read_survey,
+    "mturk": read_mturk,
+    "qualtrics": read_survey,
+    "google-forms": read_survey,
+    "label-studio": read_label_studio,
+}
+EXPECTED_COLUMNS = (*ITEM_NAMES, *RATER_NAMES, *TIMESTAMP_NAMES, "question", "system", "value", "ResponseId")
+
+
+@dataclass(frozen=True)
+class RatingFile:
+    rows: list[AnswerRow]
+    # The one that was given, else the one that the answers suggest.
+    protocol: Protocol
+    # Sentences on how the file was read, and on what was left out or looks wrong.
+    how: list[str]
+    warnings: list[str]
+    # For each of `rows`, where the file has it: the number of a row, line or record.
+    numbers: list[int]
+    unit: str = "row"
+
+
+def read_ratings(
+    name: str,
+    data: bytes,
+    protocol: Protocol | None = None,
+    options: RatingOptions | None = None,
+    *,
+    known: Known | None = None,
+) -> RatingFile:
+    """A file's ratings, whatever their status, or UserError."""
+    return _read([_collect(name, data, protocol, options or RatingOptions())], known or Known())
+
+
+def read_people_and_models(
+    people: tuple[str, bytes], models: tuple[str, bytes], protocol: Protocol | None, options: RatingOptions
+) -> RatingFile:
+    """Two files, each a name and its content, under one protocol. Options on columns apply to the first."""
+    for_models = RatingOptions(
+        kind="model",
+        drop_invalid=options.drop_invalid,
+        question=options.question,
+        system=options.system,
+        keep=options.keep,
+    )
+    sources = [_collect(*people, protocol, options), _collect(*models, protocol, for_models)]
+    # Where only one of two files names the single question, both answer it.
+    names = [{found.answer.question for found in source.found} for source in sources]
+    for source, own, other in zip(sources, names, names[::-1], strict=True):
+        if protocol is None and source.form in ("wide", "survey") and own == {"rating"} and len(other) == 1:
+            source.found = [
+                found._replace(answer=found.answer._replace(question=min(other))) for found in source.found
+            ]
+    return _read(sources, Known())
+
+
+def read_rating_table(name: str, data: bytes, options: RatingOptions) -> Table:
+    expect = [*EXPECTED_COLUMNS, *filter(None, (options.item_column, options.rater_column))]
+    return read_table(name, data, expect=expect, sheet=options.sheet, encoding=options.encoding)
+
+
+def _collect(name: str, data: bytes, protocol: Protocol | None, options: RatingOptions) -> Source:
+    source = Source(read_rating_table(name, data, options), protocol, options)
+    source.form = options.form or _recognise(source)
+    source.warnings += source.table.warnings
+    source.how.append(f"Read {name} as {source.table.how}: {FORMS[source.form]}.")
+    READERS[source.form](source)
+    source.problems.refuse()
+    if not source.found:
+        raise UserError(" ".join([f"{name} holds no ratings.", *source.how, *source.warnings]))
+    # The cells are no longer needed, and a large file's take more memory than its ratings.
+    source.table = replace(source.table, rows=[])
+    return source
+
+
+def _recognise(source: Source) -> str:
+    table = source.table
+    if table.has("annotations") or table.has("completions"):
+        if table.format.startswith("JSON") or table.has("data"):
+            return "label-studio"
+    elif table.has("WorkerId") and any(name.lower().startswith("answer.") for name in table.columns):
+        return "mturk"
+    if table.has("Finished") and (table.has("ResponseId") or table.has("StartDate", "EndDate")):
+        return "qualtrics"
+    if any('"ImportId"' in row.cells[0] for row in table.rows[:2]):
+        return "qualtrics"
+    item, rater = source.item_column(), source.rater_column()
+    has_value = table.find(*VALUE_NAMES) is not None
+    if table.has("value") or (table.has("question") and (has_value or rater is not None)):
+        return "long"
+    if item is not None and rater is not None:
+        return "rows"
+    if fold(table.columns[0]) in map(fold, TIMESTAMP_NAMES):
+        return "google-forms"
+    if rater is not None:
+        return "rows" if has_value else "survey"
+    return "wide"
+
+
+def _read(sources: list[Source], known: Known) -> RatingFile:
+    first = sources[0]
+    protocol = first.protocol
+    taken: list[str] = []
+    strays: list[str] = []
+    if protocol is None:
+        answers = (found.answer for source in sources for found in source.found)
+        protocol, taken, strays = infer_protocol(
+            first.table.name, answers, first.options.level, drop_strays=first.options.drop_invalid
+        )
+    rows: list[AnswerRow] = []
+    numbers: list[int] = []
+    for source in sources:
+        named = list(dict.fromkeys(row.system for row in rows if row.system))
+        checked, places = Checker(source, protocol, known, named).rows()
+        rows += checked
+        numbers += places
+        items, raters = {row.item for row in checked}, {(row.kind, row.rater) for row in checked}
+        counts = plural(len(checked), "answer"), plural(len(raters), "rater"), plural(len(items), "item")
+        source.how.append("Found {} by {} on {}.".format(*counts))
+    how = [sentence for source in sources for sentence in source.how] + taken
+    warnings = [sentence for source in sources for sentence in source.warnings] + strays
+    return RatingFile(rows, protocol, how, warnings, numbers, first.table.unit)

@@ -1,0 +1,163 @@
+"""What the readers of all forms share."""
+
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from functools import lru_cache
+from typing import NamedTuple
+
+from annotation.errors import UserError
+from annotation.files.grid import fold, trim
+from annotation.files.problems import Problems, listing, plural, quote
+from annotation.files.ratings.options import RatingOptions
+from annotation.files.table import Table
+from annotation.protocol import Protocol
+from annotation.tidy import AnswerRow
+
+ITEM_NAMES = ("item", "item_id", "instance_id", "example_id", "sample_id", "unit", "task_id", "id")
+RATER_NAMES = tuple(
+    name + suffix
+    for name in (
+        "rater",
+        "annotator",
+        "worker",
+        "participant",
+        "coder",
+        "respondent",
+        "reviewer",
+        "judge",
+        "user",
+    )
+    for suffix in ("", "_id", "_name")
+)
+VALUE_NAMES = ("value", "rating", "score", "answer", "label", "response")
+PLATFORM_ID_COLUMN = re.compile(r"workerid|prolific|mturk")
+DEFAULT_QUESTION = "rating"
+
+
+class Found(NamedTuple):
+    """An answer as the file has it: its value is still text."""
+
+    number: int
+    column: int | None
+    answer: AnswerRow
+
+
+class Target(NamedTuple):
+    """What a column's answers are about."""
+
+    question: str
+    system: str = ""
+    item: str = ""
+
+
+@dataclass
+class Source:
+    table: Table
+    protocol: Protocol | None
+    options: RatingOptions
+    form: str = ""
+    is_export: bool = False
+    found: list[Found] = field(default_factory=list)
+    how: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    problems: Problems = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.problems = Problems(self.table.name)
+
+    @property
+    def kind(self) -> str:
+        return self.options.kind or "human"
+
+    def item_column(self) -> int | None:
+        named = self.options.item_column
+        return self.table.require(named) if named else self.table.find(*ITEM_NAMES)
+
+    def rater_column(self) -> int | None:
+        named = self.options.rater_column
+        return self.table.require(named) if named else self.table.find(*RATER_NAMES, "PROLIFIC_PID")
+
+    def raters(self, column: int, wording: str = "") -> list[str]:
+        """Each row's rater. A crowd platform's id names a person, so it is replaced by a pseudonym."""
+        names = [trim(row.cells[column]) for row in self.table.rows]
+        header = self.table.columns[column]
+        if self.options.keep_worker_ids or not PLATFORM_ID_COLUMN.search(fold(header + wording)):
+            return names
+        self.how.append(f"The ids in {quote(header)} became pseudonyms; --keep-worker-ids keeps them.")
+        return [name and pseudonym(name) for name in names]
+
+    def only_question(self) -> str:
+        """The question of a file that does not name one."""
+        if self.options.question:
+            return self.options.question
+        if self.protocol is None:
+            return DEFAULT_QUESTION
+        keys = [each.key for each in self.protocol.questions if each.type not in ("text", "texts")]
+        if len(self.protocol.questions) == 1 or len(keys) == 1:
+            return (keys or list(self.protocol.by_key))[0]
+        raise UserError(
+            f"{self.table.name} does not say which question its values answer. "
+            f"Name it with --question: {listing(self.protocol.by_key, 20)}."
+        )
+
+    def chosen(self, labels: dict[int, str]) -> dict[int, Target | None]:
+        """The columns that the options leave, each with the target that they give it."""
+        for pattern in self.options.ignore_columns:
+            ignored = self._matching(pattern, dict(enumerate(self.table.columns)) | labels)
+            labels = {index: label for index, label in labels.items() if index not in ignored}
+        if not self.options.answer_columns:
+            return dict.fromkeys(labels)
+        chosen: dict[int, Target | None] = {}
+        for text in self.options.answer_columns:
+            pattern, equals, about = text.rpartition("=")
+            if not equals or self.table.has(text):
+                pattern, about = text, ""
+            question, _, system = about.partition(":")
+            target = Target(trim(question), trim(system)) if about else None
+            chosen |= dict.fromkeys(self._matching(pattern, labels), target)
+        return chosen
+
+    def _matching(self, pattern: str, labels: dict[int, str]) -> list[int]:
+        names = {index: (label, self.table.columns[index]) for index, label in labels.items()}
+        if found := [index for index, both in names.items() if any(matches(pattern, name) for name in both)]:
+            return found
+        raise UserError(
+            f"{self.table.name} has no column {quote(pattern)} with answers. "
+            f"It has: {listing(labels.values(), 12)}."
+        )
+
+    def leave_out(self, columns: Iterable[int], why: str) -> None:
+        if names := [self.table.columns[index] for index in columns]:
+            self.warnings.append(
+                f"Left out {plural(len(names), 'column')} {why}: {listing(names)}. "
+                "--answer-column names the columns to read."
+            )
+
+    def count_left_out(self, counts: Counter[str], advice: str = "") -> None:
+        """Report rows by what they are, such as "unfinished response"."""
+        if parts := [plural(count, noun) for noun, count in counts.items() if count]:
+            self.warnings.append(f"Left out {' and '.join(parts)}. {advice}".rstrip())
+
+
+@lru_cache(maxsize=4096)
+def pseudonym(platform_id: str) -> str:
+    return "worker-" + hashlib.sha256(platform_id.upper().encode()).hexdigest()[:10]
+
+
+def matches(pattern: str, name: str) -> bool:
+    """Whether a name fits a pattern in which * is any text. Brackets and question marks are plain."""
+    return fnmatchcase(name.casefold(), re.sub(r"([\[?])", r"[\1]", trim(pattern).casefold()))
+
+
+def split_at_question(label: str, keys: Sequence[str]) -> Target | None:
+    """Read a column's name as `[item] question [system]`, whatever stands between the parts."""
+    for key in sorted(keys, key=len, reverse=True):
+        words = r"[\s_-]+".join(map(re.escape, re.split(r"[\s_-]+", key)))
+        if match := re.search(rf"(?<![^\W_]){words}(?![^\W_])", label, re.IGNORECASE):
+            before, after = label[: match.start()], label[match.end() :]
+            return Target(key, after.strip(" _.:-/[]()?"), before.strip(" _.:-/[]()"))
+    return None
