@@ -36,9 +36,17 @@ MIDDLEWARE = [
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "annotation.audit.remember_actor",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
 ]
+# Each kind of job, and its subclass of annotation.jobs.Work.
+JOB_KINDS = {
+    "report": "evaluation.reporting.jobs.ReportWork",
+    "judge": "evaluation.judges.work.Judging",
+    "judge-trial": "evaluation.judges.work.Trial",
+    "persona-check": "evaluation.judges.persona_check.PersonaCheck",
+}
 ROOT_URLCONF = "config.urls"
 WSGI_APPLICATION = "config.wsgi.application"
 TEMPLATES = [

@@ -4,6 +4,7 @@ urlpatterns = [
     path("", include("annotation.urls.accounts")),
     path("", include("annotation.urls.rating")),
     path("", include("annotation.urls.studies")),
+    path("", include("evaluation.urls.reports")),
 ]
 
 handler403 = "annotation.views.errors.forbidden"

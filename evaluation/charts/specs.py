@@ -1,0 +1,78 @@
+"""What a chart shows, as plain values. Pages list charts from these without importing matplotlib."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, is_dataclass, replace
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Estimate:
+    label: str
+    value: float | None
+    low: float | None
+    high: float | None
+    # The value as it is printed beside its mark.
+    text: str
+    # Consecutive estimates with the same heading are drawn under it.
+    heading: str = ""
+    model: bool = False
+
+
+@dataclass(frozen=True)
+class Intervals:
+    """A dot or a bar for each estimate, with its interval."""
+
+    axis: str
+    estimates: tuple[Estimate, ...]
+    limits: tuple[float, float] | None = None
+    shares: bool = False
+
+    @property
+    def description(self) -> str:
+        parts = (f"{each.heading} {each.label} {each.text}".strip() for each in self.estimates)
+        return f"{self.axis}: {'; '.join(parts)}."
+
+
+@dataclass(frozen=True)
+class Stacks:
+    """For each row, the shares of ordered answers from the lowest to the highest."""
+
+    axis: str
+    answers: tuple[str, ...]
+    rows: tuple[tuple[str, tuple[float, ...]], ...]
+
+    @property
+    def description(self) -> str:
+        parts = (f"{label} {self.answers[shares.index(max(shares))]}" for label, shares in self.rows)
+        return f"{self.axis}. Most often given: {'; '.join(parts)}."
+
+
+@dataclass(frozen=True)
+class HeatMap:
+    """A figure from -1 to 1 for pairs of raters."""
+
+    axis: str
+    pairs: tuple[tuple[str, str, float | None], ...]
+
+    @property
+    def names(self) -> list[str]:
+        return sorted({name for a, b, _ in self.pairs for name in (a, b)})
+
+    @property
+    def description(self) -> str:
+        values = [value for _, _, value in self.pairs if value is not None]
+        return f"{self.axis}, for {len(self.names)} raters: from {min(values):.2f} to {max(values):.2f}."
+
+
+Spec = Intervals | Stacks | HeatMap
+
+
+def with_texts(spec: Any, change: Callable[[str], str]) -> Any:
+    """The spec with `change` applied to every text in it."""
+    if isinstance(spec, str):
+        return change(spec)
+    if isinstance(spec, tuple):
+        return tuple(with_texts(each, change) for each in spec)
+    if is_dataclass(spec) and not isinstance(spec, type):
+        return replace(spec, **{name: with_texts(value, change) for name, value in vars(spec).items()})
+    return spec

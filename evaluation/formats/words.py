@@ -1,0 +1,115 @@
+"""How column names, measures and figures are written for readers."""
+
+import re
+from typing import Any
+
+MISSING = "–"
+
+_HEADINGS = {
+    "n": "n",
+    "p": "p",
+    "sd": "SD",
+    "p_adjusted": "Adjusted p",
+    "share_high": "High answers",
+    "percent_agreement": "Same answer",
+    "median_seconds": "Median seconds",
+    "detectable": "Detectable difference",
+    "human_mean": "People’s mean",
+    "human_rank": "People’s rank",
+    "human_items": "People’s items",
+    "judge_mean": "Judge’s mean",
+    "judge_rank": "Judge’s rank",
+    "judge_items": "Judge’s items",
+    "constant": "Best constant",
+    "constant_winning_rate": "Constant’s winning rate",
+    "constant_advantage": "Constant’s advantage",
+    "missing_units": "Units missing",
+    "own": "Own cohort",
+    "other": "Other cohort",
+}
+# By the start of a measure's name. What follows it is a variant, and goes in brackets.
+_MEASURES = {
+    "alpha": "Krippendorff’s alpha",
+    "cohen_kappa": "Cohen’s kappa",
+    "fleiss_kappa": "Fleiss’ kappa",
+    "gwet_ac1": "Gwet’s AC1",
+    "gwet_ac2": "Gwet’s AC2",
+    "gwet_ac": "Gwet’s AC",
+    "icc": "ICC",
+    "full_agreement": "Full agreement",
+    "percent_agreement": "Pairwise agreement",
+    "spearman": "Spearman’s rho",
+    "kendall": "Kendall’s tau",
+    "alt_winning_rate": "Alt-test winning rate",
+    "alt_advantage": "Alt-test advantage",
+    "alt_constant_winning_rate": "Best constant’s winning rate",
+    "alt_constant_advantage": "Best constant’s advantage",
+    "human_alpha": "Alpha among people",
+    "system_rank_kendall": "Same order of systems (tau)",
+    "bradley_terry": "Bradley-Terry",
+}
+_SHARES = {"share", "share_high", "win_rate", "majority_win_rate", "percent_agreement"}
+_SHARE_MEASURES = ("full_agreement", "percent_agreement", "failure_rate")
+_NOT_TEXT = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+def heading(column: str) -> str:
+    return _HEADINGS.get(column) or re.sub(r"\b[ab]$", lambda letter: letter[0].upper(), plain(column))
+
+
+def plain(name: str) -> str:
+    return name.replace("_", " ").capitalize()
+
+
+def sentence(text: str) -> str:
+    return text[0].upper() + text[1:] + ("" if text.endswith(".") else ".")
+
+
+def measure_name(measure: str) -> str:
+    for start, name in _MEASURES.items():
+        if measure == start:
+            return name
+        if measure.startswith(f"{start}_"):
+            return f"{name} ({measure.removeprefix(f'{start}_').replace('_', ' ')})"
+    return plain(measure)
+
+
+def group_name(group: str) -> str:
+    kind, _, name = group.partition(":")
+    if kind == "human":
+        return f"People: {name}" if name else "People"
+    return f"Model: {name}"
+
+
+def is_share(column: str, measure: str = "") -> bool:
+    return column in _SHARES or (column == "value" and measure.startswith(_SHARE_MEASURES))
+
+
+def figure(value: Any, column: str = "", measure: str = "") -> str:
+    if value is None:
+        return MISSING
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if is_share(column, measure):
+        return f"{value:.1%}"
+    if column in ("p", "p_adjusted"):
+        return "<0.001" if value < 0.001 else f"{value:.3f}"
+    if isinstance(value, int):
+        return f"{value:,}"
+    if column in ("median_seconds", "median_words", "point", "raters_per_item"):
+        return f"{round(value, 2):,g}"
+    places = 3 if column in ("value", "agreement", "within_a", "within_b") else 2
+    if 1e-9 < abs(value) < 0.005 and places == 2:  # a real difference must not read as none
+        places = 4
+    return f"{round(value, places) + 0:,.{places}f}".replace("-", "\N{MINUS SIGN}")
+
+
+def interval(low: float | None, high: float | None, column: str = "", measure: str = "") -> str:
+    if low is None or high is None:
+        return MISSING
+    return f"{figure(low, column, measure)} to {figure(high, column, measure)}"
+
+
+def one_line(text: str) -> str:
+    """Without line breaks, and without characters that steer a terminal or break XML."""
+    return _NOT_TEXT.sub(" ", text)

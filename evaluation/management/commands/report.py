@@ -1,0 +1,58 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from annotation.errors import UserError
+from annotation.jobs.terminal import run_in_foreground
+from annotation.management import base
+from annotation.models import Job, Study
+from annotation.studies import get_study
+from evaluation.models import StoredReport
+from evaluation.reporting import store
+from evaluation.reporting.command_line import add_report_arguments, chosen_format, write_report
+from evaluation.reporting.jobs import report_of, request_report
+from evaluation.reporting.options import Options, require
+
+
+class Command(base.Command):
+    help = "Print or write a study’s report."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("slug")
+        add_report_arguments(parser)
+        parser.add_argument("--where", metavar="COLUMN=VALUE", help="only items with this value in a column")
+        saving = parser.add_mutually_exclusive_group()
+        saving.add_argument("--save", metavar="NAME", help="also keep the report and its ratings for good")
+        saving.add_argument("--saved", metavar="NAME", help="give a report that was saved earlier")
+
+    def handle(self, *_: Any, **given: Any) -> None:
+        study, format_name = get_study(given["slug"]), chosen_format(given)
+        column, equals, value = (given["where"] or "").partition("=")
+        if given["where"] is not None and not (equals and column.strip()):
+            raise UserError("--where takes COLUMN=VALUE, such as --where topic=energy.")
+        options = Options.of({**given, "column": column.strip(), "value": value.strip()})
+        if given["saved"] is not None:
+            stored = _saved(study, given["saved"], options)
+        else:
+            if given["save"] is not None:
+                store.check_name(study, given["save"])
+            stored = _computed(study, options, given["save"] or "")
+        write_report(store.document_of(stored), format_name, given["output"], self.stdout)
+        if given["save"]:
+            self.stderr.write(f"Saved as “{stored.name}”.")
+
+
+def _saved(study: Study, name: str, options: Options) -> StoredReport:
+    if options.changed:
+        raise UserError("A saved report keeps the options it was made with. Leave out the others.")
+    saved = {each.name: each for each in store.saved_reports(study)}
+    require("saved report", name or " ", saved)
+    return saved[name]
+
+
+def _computed(study: Study, options: Options, name: str) -> StoredReport:
+    result = request_report(study, options, name=name, foreground=True)
+    if not isinstance(result, Job):
+        return result
+    if run_in_foreground(result).failed:
+        raise UserError(result.message)
+    return report_of(result)

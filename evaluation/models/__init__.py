@@ -1,0 +1,3 @@
+from evaluation.models.reports import StoredReport
+
+__all__ = ["StoredReport"]

@@ -1,0 +1,16 @@
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404, render
+
+from annotation.access import StudyRequest, study_view
+from annotation.models import Study
+from evaluation.reporting.item_answers import item_answers
+
+
+@study_view()
+def answers(request: StudyRequest, study: Study) -> HttpResponse:
+    # In the query, since an id may hold a slash or be "..".
+    external_id = request.GET.get("id", "")
+    if "\x00" in external_id:
+        raise Http404
+    item = get_object_or_404(study.items, external_id=external_id)
+    return render(request, "report/item.html", {"item": item, "answers": item_answers(item)})

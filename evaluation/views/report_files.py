@@ -1,0 +1,62 @@
+"""Charts and downloads. They come from the stored report, so they always match its page."""
+
+from django.http import Http404, HttpResponse, StreamingHttpResponse
+from django.shortcuts import get_object_or_404
+from django.utils.http import content_disposition_header
+from django.utils.text import slugify
+
+from annotation.access import StudyRequest, study_view
+from annotation.models import Study
+from evaluation.formats.outline import charts_of
+from evaluation.formats.registry import FORMATS
+from evaluation.models import StoredReport
+from evaluation.reporting import store
+from evaluation.views.reports import expired
+
+_CHART_TYPES = {"svg": "image/svg+xml", "pdf": "application/pdf"}
+
+
+@study_view()
+def chart(request: StudyRequest, study: Study, pk: int, name: str, file_type: str) -> HttpResponse:
+    from evaluation.charts.drawing import draw
+
+    report = get_object_or_404(store.reports_of(study), pk=pk)
+    found = charts_of(store.sections_of(report)).get(name)
+    if found is None or file_type not in _CHART_TYPES:
+        raise Http404
+    dark, simulated = request.GET.get("look") == "dark", store.document_of(report).report.simulated
+    headers = {
+        # matplotlib styles an SVG inline. Nothing in it may load or run.
+        "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'",
+        "Cache-Control": "private, max-age=3600",
+        **_attachment(report, f"-{name}.{file_type}"),
+    }
+    content = draw(found.spec, file_type, dark=dark, simulated=simulated)
+    return HttpResponse(content, _CHART_TYPES[file_type], headers=headers)
+
+
+@study_view()
+def download(request: StudyRequest, study: Study, pk: int, extension: str) -> HttpResponse:
+    chosen = next((each for each in FORMATS.values() if each.extension == extension), None)
+    if chosen is None:
+        raise Http404
+    report = store.reports_of(study).filter(pk=pk).first()
+    if report is None:
+        return expired(request, study)
+    content = chosen.write(store.document_of(report))
+    return HttpResponse(content, chosen.content_type, headers=_attachment(report, f".{extension}"))
+
+
+@study_view()
+def ratings(request: StudyRequest, study: Study, pk: int) -> StreamingHttpResponse:
+    report = get_object_or_404(store.saved_reports(study), pk=pk)
+    file = store.recorded_ratings(report)
+    chunks = iter(lambda: file.read(2**16), b"")
+    return StreamingHttpResponse(
+        chunks, "text/csv; charset=utf-8", headers=_attachment(report, "-ratings.csv")
+    )
+
+
+def _attachment(report: StoredReport, ending: str) -> dict[str, str]:
+    name = f"{report.study.slug}-{slugify(report.name)[:60] or 'report'}{ending}"
+    return {"Content-Disposition": str(content_disposition_header(True, name))}

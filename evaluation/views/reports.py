@@ -1,0 +1,162 @@
+"""The report page, live or saved."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+from urllib.parse import urlencode
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import Http404, HttpResponse, QueryDict
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+
+from annotation.access import Role, StudyRequest, study_view
+from annotation.errors import UserError
+from annotation.models import Job, Study
+from evaluation.formats.grid import grid_of
+from evaluation.formats.plots import Chart
+from evaluation.formats.registry import FORMATS
+from evaluation.models import StoredReport
+from evaluation.report.tables import TABLES
+from evaluation.reporting import jobs, store
+from evaluation.reporting.options import Options
+from evaluation.views.report_forms import OptionsForm
+
+ROWS_IN_A_SECTION = 30
+ROWS_ON_A_PAGE = 200
+
+
+@study_view()
+def current(request: StudyRequest, study: Study) -> HttpResponse:
+    form = OptionsForm(study, request.GET)
+    if not form.is_valid():
+        return _page(request, form, status=400)
+    options = form.options
+    if jobs.is_large(study) and (latest := store.latest_report(study, options)):
+        # Ratings may arrive faster than a large report is made, so it is renewed only on request.
+        return _page(request, form, latest, job=jobs.running_job(study, options))
+    try:
+        result = jobs.request_report(study, options, user=request.user)
+    except UserError as error:
+        form.add_error(None, str(error))
+        return _page(request, form, status=400)
+    if isinstance(result, Job):
+        return redirect(result)
+    return _page(request, form, result, fresh=True)
+
+
+@study_view()
+def stored(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
+    report = store.reports_of(study).filter(pk=pk).first()
+    if report is None:
+        return expired(request, study)
+    form = OptionsForm(study, QueryDict(_query(store.options_of(report))))
+    form.options = store.options_of(report)
+    return _page(request, form, report)
+
+
+@study_view()
+def table(request: StudyRequest, study: Study, pk: int, name: str) -> HttpResponse:
+    report = store.reports_of(study).filter(pk=pk).first()
+    if name not in TABLES:
+        raise Http404
+    if report is None:
+        return expired(request, study)
+    rows = store.document_of(report).rows(name)
+    if (question := request.GET.get("question")) and "question" in TABLES[name].columns:
+        rows = [row for row in rows if row["question"] == question]
+    page = Paginator(rows, ROWS_ON_A_PAGE).get_page(request.GET.get("page"))
+    return render(
+        request, "report/table.html", {"stored": report, "page": page, "grid": grid_of(name, list(page))}
+    )
+
+
+@study_view(to_post=Role.VIEWER)
+@require_POST
+def update(request: StudyRequest, study: Study) -> HttpResponse:
+    form = OptionsForm(study, request.GET)
+    if form.is_valid():
+        result = jobs.request_report(study, form.options, user=request.user)
+        if isinstance(result, Job):
+            return redirect(result)
+    return redirect(_live_url(study, request.GET.urlencode()))
+
+
+@study_view()
+@require_POST
+def save(request: StudyRequest, study: Study) -> HttpResponse:
+    form, name = OptionsForm(study, request.GET), request.POST.get("name", "").strip()
+    try:
+        store.check_name(study, name)
+        if form.is_valid():
+            result = jobs.request_report(study, form.options, name=name, user=request.user)
+            return redirect(result)
+    except UserError as error:
+        messages.error(request, str(error))
+    return redirect(_live_url(study, request.GET.urlencode()))
+
+
+@study_view(to_post=Role.OWNER)
+@require_POST
+def delete(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
+    report = get_object_or_404(store.saved_reports(study), pk=pk)
+    report.delete()
+    messages.success(request, f"The saved report “{report.name}” is deleted.")
+    return redirect("study-report", study.slug)
+
+
+def expired(request: StudyRequest, study: Study) -> HttpResponse:
+    messages.warning(request, "That report is no longer kept. This is the current one, without filters.")
+    return redirect("study-report", study.slug)
+
+
+def _page(
+    request: StudyRequest,
+    form: OptionsForm,
+    report: StoredReport | None = None,
+    *,
+    job: Job | None = None,
+    fresh: bool = False,
+    status: int = 200,
+) -> HttpResponse:
+    study, options = request.study, form.options
+    form.is_valid()
+    form.offer_choices()
+    other_excluded = replace(options, with_excluded=not options.with_excluded)
+    other_surplus = replace(options, with_surplus=not options.with_surplus)
+    context: dict[str, Any] = {
+        "form": form,
+        "query": _query(options),
+        "kept_in_planning": list(QueryDict(_query(replace(options, difference=None))).lists()),
+        "toggle_excluded": _live_url(study, _query(other_excluded)),
+        "toggle_surplus": _live_url(study, _query(other_surplus)),
+        "saved_reports": store.saved_reports(study).select_related("saved_by"),
+        "job": job,
+    }
+    if report:
+        addresses = partial(_chart_addresses, report)
+        context |= {
+            "stored": report,
+            "outdated": not (fresh or store.is_current(report)),
+            "document": store.document_of(report),
+            "sections": [each.for_html(addresses, ROWS_IN_A_SECTION) for each in store.sections_of(report)],
+            "formats": FORMATS.values(),
+        }
+    return render(request, "report/page.html", context, status=status)
+
+
+def _chart_addresses(report: StoredReport, chart: Chart) -> dict[str, str]:
+    route = [report.study.slug, report.pk, chart.name]
+    svg, pdf = (reverse("report-chart", args=[*route, file_type]) for file_type in ("svg", "pdf"))
+    return {"light": svg, "dark": f"{svg}?look=dark", "svg": svg, "pdf": pdf}
+
+
+def _query(options: Options) -> str:
+    changed = {name: "on" if value is True else value for name, value in options.changed.items()}
+    return urlencode(changed, doseq=True)
+
+
+def _live_url(study: Study, query: str) -> str:
+    return reverse("study-report", args=[study.slug]) + (f"?{query}" if query else "")
