@@ -1,0 +1,158 @@
+"""What a chat model says around the text it was asked for. Left in, it tells raters who wrote the text."""
+
+import re
+from typing import NamedTuple
+
+_REWORKED = r"(?:paraphras|rephras|rewrit|rewrot|reword|revis|rework|refram)\w*"
+_BETTER = rf"(?:{_REWORKED}|improved|edited|polished|updated|(?:more )?(?:effective|persuasive|convincing))"
+_PRODUCT = r"(?:argument|version|text|passage|paragraph|reply|response|counter[- ]?(?:speech|narrative))"
+
+
+def _pattern(source: str) -> re.Pattern[str]:
+    """Spaces match spaces, and line breaks in the source are only layout."""
+    return re.compile(re.sub(r"\n\s*", "", source), re.IGNORECASE)
+
+
+_THINKING = re.compile(r"\A\s*<(think|thinking|reasoning)>.*?(?:</\1>|\Z)", re.DOTALL | re.IGNORECASE)
+_SENTENCE_START = r"(?:\A|(?<=[.!?,;] )|(?<=\n))[*_#` ]*"
+# A sentence that hands over the result, such as "Here is a clearer version of the argument:".
+_HANDOVER = _pattern(
+    rf"""{_SENTENCE_START}
+    (?:here(?:['’]s| is| are)|below is|the following is|I(?:['’]ll| will| can| would| have|['’]ve)|let me
+    |you (?:could|can|might)|consider|(?:a|an|one|the) (?:\w+ ){{0,3}}(?:{_REWORKED}|version))
+    \b[^\n.!?:]{{0,300}}(?::[*_]*(?=\s*[\n"“`]|\s+\w)|\.(?=\n))"""
+)
+# The same in two sentences: "I suggest rewording it. For example:", and then a quotation.
+_EXAMPLE = _pattern(
+    rf"\b{_REWORKED} (?:the|this|your) {_PRODUCT}[^\n.]{{0,200}}\. For (?:example|instance):\s*(?=[\"“`])"
+)
+_POINTS_BELOW = _pattern(r"\W*(?:here|below|the following)")
+_NAMES_RESULT = _pattern(
+    rf"""\b(?:paraphras|rephras|rewrit|rewrot|reword)\w*|\b{_BETTER},? (?:\w+ ){{0,2}}(?:version|text|reply)\b
+    |\b(?:revised|improved) argument|\bversion of (?:the|this|your) (?:\w+ )?{_PRODUCT}
+    |\bargument\b.*\b(?:revised|reworked|improved)\b|\bcounter[- ]?(?:speech|narrative)
+    |\b(?:possible|suggested) (?:reply|response)"""
+)
+_GREETING = _pattern(
+    r"""\A(?:sure|certainly|of course|absolutely|okay|ok|no problem)(?: thing)?
+    (?:[!.]?[ \t]*\n|[,!.] I(?: can|['’]d be \w+ to| would be \w+ to|['’]m happy to) (?:help|assist)
+    (?: you)?(?: with (?:that|this))?[.!]\s*)"""
+)
+_LABEL_WORDS = rf"""(?:the |my )?(?:(?:{_BETTER}|final) {_PRODUCT}|rewrite|paraphrase|output|assistant|reply
+    |response|counter[- ]?(?:speech|narrative))(?: (?:for|in|with) [^\n:.]{{1,80}}| \([^\n)]{{1,80}}\))?"""
+_LABEL = _pattern(rf"\A[*_# ]*{_LABEL_WORDS}[*_ ]*(?::[*_]*|(?=\n))\s*")
+_FENCE = re.compile(r'\A(```+|"""|~~~+)(?:[a-z]{0,12}[ \t]*\n)?(.*?)(?:\1|\Z)(.*)', re.DOTALL)
+_TAGS = re.compile(
+    r"\A<(argument|rewrite|text|reply|response|answer|output)>(.*?)(?:</\1>|\Z)(.*)", re.DOTALL
+)
+_QUOTES = {'"': '"', "“": "”", "«": "»", "„": "“"}
+_OF_THE_TASK = rf"""(?:{_REWORKED}
+    |\boriginal (?:\w+ )?(?:{_PRODUCT}|length|stance|content|meaning|tone|message)
+    |\b(?:stance|length|tone|style) of the (?:\w+ )?{_PRODUCT})"""
+_NOTE = _pattern(
+    rf"""(?:(?<=\n)|(?<=[.!?"”`] ))[*_(\[ ]*(?:
+    (?:please |it is important to )?note(?: that\b|[*_]*:)[^\n]{{0,200}}{_OF_THE_TASK}
+    |(?:in )?(?:this|the|my) (?:(?:paraphras|rephras|rewrit|reword|revis)\w* {_PRODUCT}|paraphrase|rewrite)\b
+    |(?:this|the above) (?:version|{_PRODUCT}) (?:\w+ )?(?:maintains|keeps|retains|preserves)
+    [^\n]{{0,200}}{_OF_THE_TASK}
+    |(?:as requested, )?I(?: have|['’]ve)? (?:\w+ )?
+    (?:maintained|kept|preserved|retained|changed|made|tried|{_REWORKED})
+    [^\n.]{{0,200}}{_OF_THE_TASK}
+    |the changes (?:I |that I )?(?:have )?made\b[^\n]{{0,200}}\b{_PRODUCT}
+    |I hope (?:this|that) (?:helps[.!]|(?:\w+ ){{0,2}}(?:meets|is what you))
+    |(?:please )?let me know if you(?:['’]d| would)? (?:have|need|like|want) [^\n.]{{0,30}}
+    (?:further|other|else|more|changes|adjust)
+    |here(?:['’]s| is) (?:an?|the|my) {_REWORKED} {_PRODUCT}[^\n.]{{0,200}}:\s*\Z
+    |is there anything else I can|would you like me to
+    |(?:(?:key )?changes(?: made)?|explanation of (?:the )?changes|word count|why this works)[*_]*:)"""
+)
+_RULE = re.compile(r"\A(?:[-*_]{3,}\s*\n)|\n\s*[-*_]{3,}\Z")
+
+
+class Stripped(NamedTuple):
+    text: str
+    # What was removed: preamble, label, fence, quotes, closing note.
+    removed: tuple[str, ...]
+
+
+def strip_chatter(reply: str, original: str = "") -> Stripped:
+    """The text itself. Words that the `original` has too are its author's, and stay."""
+    text = reply.replace("\r\n", "\n").strip()
+    source = " ".join(original.casefold().split())
+    removed = []
+    steps = [
+        ("preamble", _without_preamble),
+        ("label", _without_label),
+        ("fence", _without_fence),
+        ("closing note", _without_note),
+        ("quotes", _without_quotes),
+    ]
+    # Wrappings nest, as in a label before a fence around quotes, but never deeply.
+    for _ in range(5):
+        before = text
+        for kind, step in steps:
+            if (rest := step(text, source).strip()) != text:
+                text = _RULE.sub("", rest).strip()
+                removed.append(kind)
+        if text == before:
+            break
+    return Stripped(text, tuple(dict.fromkeys(removed)))
+
+
+def _is_authors(words: str, source: str) -> bool:
+    return " ".join(words.casefold().strip("*_#`([ ").split()[:6]) in source
+
+
+def _without_preamble(text: str, source: str) -> str:
+    text = _GREETING.sub("", _THINKING.sub("", text))
+    for found in reversed(list(_HANDOVER.finditer(text))):
+        named = _NAMES_RESULT.search(found[0])
+        # Without a colon, only "Here is…" at the top hands over. Others are notes, or refusals.
+        at_top = "\n" not in text[: found.start()]
+        may_hand_over = not found[0].endswith(".") or (at_top and _POINTS_BELOW.match(found[0]))
+        if named and may_hand_over and named[0].casefold() not in source and text[found.end() :].strip():
+            note = _NOTE.search(text)
+            if not (note and note.start() <= found.start() and _is_wrapped(text)):
+                return text[found.end() :]
+    example = _EXAMPLE.search(text)
+    return text[example.end() :] if example and not _is_authors(example[0], source) else text
+
+
+def _is_wrapped(text: str) -> bool:
+    return text[0] in _QUOTES or bool(_FENCE.match(text))
+
+
+def _without_label(text: str, source: str) -> str:
+    found = _LABEL.match(text)
+    return text[found.end() :] if found and not _is_authors(found[0], source) else text
+
+
+def _without_fence(text: str, source: str) -> str:
+    found = _FENCE.match(text) or _TAGS.match(text)
+    if found and found[2].strip() and found[1].casefold() not in source:
+        # Several fenced blocks are one text in parts.
+        return text.replace(found[1], "") if found.re is _FENCE and found[1] in found[3] else found[2]
+    return text.removesuffix("```") if text.count("```") == 1 else text
+
+
+def _without_note(text: str, source: str) -> str:
+    for found in _NOTE.finditer(text):
+        if not _is_authors(found[0], source):
+            return text[: found.start()]
+    return text
+
+
+def _without_quotes(text: str, source: str) -> str:
+    opening = text[:1]
+    closing = _QUOTES.get(opening)
+    if closing is None:
+        return text
+    inner = text[1:].removesuffix(closing)
+    depth = 0
+    for mark in re.finditer(f"[{opening}{closing}]", inner):
+        after_space = mark.start() == 0 or inner[mark.start() - 1] in " \n\t([—:"
+        depth += 1 if (after_space if opening == closing else mark[0] == opening) else -1
+        if depth < 0:  # the text only begins with a quotation
+            return text
+    # A last mark that closes an inner quotation belongs to it.
+    return text[1:] if depth else inner

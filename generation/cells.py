@@ -1,0 +1,86 @@
+"""Reading the columns of a generator's input. Free of Django."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from annotation.errors import UserError
+from annotation.files.grid import Row, trim
+from annotation.files.limits import MAX_NAME_CHARACTERS
+from annotation.files.problems import Problems, listing, quote
+from annotation.files.table import Table
+
+_YES = ("1", "1.0", "true", "yes", "y")
+_NO = ("0", "0.0", "false", "no", "n")
+
+
+@dataclass(frozen=True)
+class Cells:
+    """One row. A method that finds a fault reports it and goes on, so that all faults show at once."""
+
+    table: Table
+    row: Row
+    problems: Problems
+
+    def get(self, *names: str) -> str:
+        """The first of these columns that the table has, or ""."""
+        index = self.table.find(*names)
+        return "" if index is None else trim(self.row.cells[index])
+
+    def need(self, *names: str) -> str:
+        if not (text := self.get(*names)):
+            self.complain("it is empty", *names)
+        return text
+
+    def flag(self, name: str) -> bool:
+        text = self.get(name).casefold()
+        if text not in _YES + _NO:
+            self.complain(f"{quote(text)} is neither 1 nor 0", name)
+        return text in _YES
+
+    def meta(self) -> dict[str, str]:
+        named = zip(self.table.columns, self.row.cells, strict=True)
+        return {
+            name[5:]: trim(text) for name, text in named if name.lower().startswith("meta.") and trim(text)
+        }
+
+    def complain(self, cause: str, *names: str) -> None:
+        self.problems.add(self.table.where(self.row.number, self.table.find(*names)), cause)
+
+
+def each_row(table: Table, *required: Sequence[str]) -> Iterator[Cells]:
+    """The rows of a table that has one of each group of `required` columns. Faults are raised at the end."""
+    for names in required:
+        if table.find(*names) is None:
+            wanted = " or ".join(map(quote, names))
+            raise UserError(
+                f"{table.name} has no column {wanted}. Its columns: {listing(table.columns, 12)}."
+            )
+    problems = Problems(table.name)
+    for row in table.rows:
+        yield Cells(table, row, problems)
+    problems.refuse()
+
+
+class Ids:
+    """Gives out the ids of a file's rows, each once."""
+
+    def __init__(self) -> None:
+        self.rows: dict[str, int] = {}
+
+    def take(self, cells: Cells, *content: str, columns: Sequence[str] = ("id",)) -> str:
+        """Without an id column, the id follows from `content`, so it is the same in every file."""
+        has_column = cells.table.find(*columns) is not None
+        name = cells.need(*columns) if has_column else id_from(*content)
+        if len(name) > MAX_NAME_CHARACTERS:
+            cells.complain(f"an id has at most {MAX_NAME_CHARACTERS} characters", *columns)
+        first = self.rows.setdefault(name, cells.row.number)
+        if name and first != cells.row.number:
+            what = f"the id {quote(name)}" if has_column else "the same content"
+            cells.complain(f"{cells.table.unit} {first} has {what} too", *columns)
+        return name
+
+
+def id_from(*content: str) -> str:
+    text = "\n".join(" ".join(part.split()) for part in content)
+    return hashlib.sha256(text.encode()).hexdigest()[:10]

@@ -1,0 +1,1 @@
+"""Replies to hateful dialogues, controlled by features."""

@@ -1,0 +1,1 @@
+"""Many opinions on one statement: generated, imported, clustered and turned into items."""

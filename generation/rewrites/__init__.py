@@ -1,0 +1,1 @@
+"""Rewriting arguments for an audience."""

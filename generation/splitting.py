@@ -1,0 +1,35 @@
+"""Splits that keep groups together, so that nothing of a test row was seen in training."""
+
+import random
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from annotation.errors import UserError
+
+SPLITS = ("train", "validation", "test")
+SHARES = (0.7, 0.1, 0.2)
+
+
+def read_shares(text: str) -> tuple[float, ...]:
+    """Three numbers such as "70,10,20", as fractions."""
+    try:
+        numbers = [float(part) for part in text.split(",")]
+    except ValueError:
+        numbers = []
+    if len(numbers) != len(SPLITS) or min(numbers) < 0 or not 0 < sum(numbers) < float("inf"):
+        raise UserError(f"Give the shares of train, validation and test as in 70,10,20, not “{text}”.")
+    return tuple(number / sum(numbers) for number in numbers)
+
+
+def split_groups(groups: Iterable[str], shares: Sequence[float] = SHARES, seed: int = 0) -> dict[str, str]:
+    """Each group's split. `groups` has one entry per row, and the shares are of rows."""
+    sizes = Counter(groups)
+    order = sorted(sizes)
+    random.Random(seed).shuffle(order)
+    wanted = {name: share for name, share in zip(SPLITS, shares, strict=True) if share}
+    filled = dict.fromkeys(wanted, 0)
+    chosen = {}
+    for group in order:
+        chosen[group] = min(wanted, key=lambda name: (filled[name] / wanted[name], -wanted[name]))
+        filled[chosen[group]] += sizes[group]
+    return chosen

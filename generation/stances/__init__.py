@@ -1,0 +1,1 @@
+"""The stance and argument that a person with a given profile might give."""
