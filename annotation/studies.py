@@ -6,7 +6,9 @@ from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import IntegrityError, transaction
+from django.utils.text import slugify
 
+from annotation import audit
 from annotation.errors import UserError
 from annotation.models import Membership, ProtocolVersion, Study
 from annotation.places import match_places_to_plan
@@ -20,6 +22,14 @@ def get_study(slug: str) -> Study:
         known = ", ".join(Study.objects.order_by("-pk").values_list("slug", flat=True)[:20])
         raise UserError(f"There is no study “{slug}”." + (f" There are: {known}." if known else ""))
     return study
+
+
+def free_slug(title: str) -> str:
+    """A short name made from a title, which no study has yet."""
+    stem = slugify(title)[:50].strip("-_") or "study"
+    taken = set(Study.objects.filter(slug__startswith=stem).values_list("slug", flat=True))
+    names = [stem, *(f"{stem}-{number}" for number in range(2, len(taken) + 2))]
+    return next(name for name in names if name not in taken)
 
 
 def lock_study(study: Study) -> None:
@@ -73,6 +83,7 @@ def set_status(study: Study, status: str) -> None:
         raise UserError(f"A study can be open, paused or closed, not “{status}”.")
     study.status = status
     study.save(update_fields=["status"])
+    audit.record(study, {"open": "launched", "paused": "paused", "closed": "closed"}[status])
 
 
 def set_deadline(study: Study, deadline: datetime | None) -> None:

@@ -2,7 +2,12 @@ from django.urls import include, path
 
 urlpatterns = [
     path("", include("annotation.urls.accounts")),
+    path("", include("annotation.urls.data")),
+    path("", include("annotation.urls.jobs")),
     path("", include("annotation.urls.rating")),
+    path("", include("evaluation.urls.judges")),
+    path("", include("generation.urls")),
+    path("", include("annotation.urls.setup")),
     path("", include("annotation.urls.studies")),
     path("", include("evaluation.urls.reports")),
 ]

@@ -8,6 +8,7 @@ from django.shortcuts import redirect, render
 from annotation import progress
 from annotation.access import SignedInRequest, StudyRequest, is_researcher, studies_of, study_view
 from annotation.models import Study
+from annotation.views.setup.checklist import checklist
 
 
 @login_required
@@ -27,6 +28,7 @@ def study_progress(request: StudyRequest, study: Study) -> HttpResponse:
     page = Paginator(progress.people(study), 50).get_page(request.GET.get("page"))
     context = {
         "study": study,
+        "steps": checklist(request, study),
         "items": study.items.filter(role="ordinary").count(),
         "total": progress.total(cohorts),
         "cohorts": cohorts if any(each.cohort for each in cohorts) else [],

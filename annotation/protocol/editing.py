@@ -1,0 +1,175 @@
+"""A protocol as the text of the editor's form, and back. Checking it is left to `parse_protocol`."""
+
+import csv
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, get_args
+
+from annotation.errors import UserError
+from annotation.protocol.loading import parse_protocol
+from annotation.protocol.questions import Question
+from annotation.protocol.schema import FORMAT, CandidateDisplay, Protocol
+
+# A control's text, or whether a box is ticked, by the name of its setting.
+Values = dict[str, Any]
+
+_TYPES = {kind.model_fields["type"].default: kind for kind in get_args(Question)}
+# Settings whose meaning depends on the type have a control for each meaning.
+_CONTROLS = {("texts", "min"): "fewest", ("choice", "labels"): "option_labels"}
+_CONTROLS |= {("multi", "labels"): "option_labels"}
+_CONDITIONS = ("show_if", "for_items")
+_DISPLAY = "candidates_"
+
+
+@dataclass
+class Draft:
+    general: Values
+    fields: list[Values]
+    questions: list[Values]
+
+
+def draft_of(protocol: Protocol) -> Draft:
+    general = protocol.model_dump(exclude={"format", "fields", "questions", "candidates"})
+    general |= {_DISPLAY + name: value for name, value in protocol.candidates.model_dump().items()}
+    return Draft(
+        _as_texts(general),
+        [_as_texts(field.model_dump()) for field in protocol.fields],
+        [_question_values(question) for question in protocol.questions],
+    )
+
+
+def blank_question(kind: str, *, about: str, stage: str) -> Values:
+    model = _TYPES.get(kind, _TYPES["scale"])
+    options: Values = {"options": ["yes", "no"]} if "options" in model.model_fields else {}
+    values = _question_values(model(key="new", prompt="New", **options))
+    return values | {"key": "", "prompt": "", "about": "item" if model.compares else about, "stage": stage}
+
+
+def protocol_of(draft: Draft) -> Protocol:
+    """The protocol, or a UserError. Keys that were left empty are filled in, in the draft too."""
+    general = _given(draft.general)
+    display = {
+        name: general.pop(_DISPLAY + name)
+        for name in CandidateDisplay.model_fields
+        if _DISPLAY + name in general
+    }
+    if not draft.questions:
+        raise UserError("A study needs at least one question.")
+    fields = [_given(field) for field in draft.fields]
+    if not all("key" in field for field in fields):
+        raise UserError("A field has no column. Name the column of your file that it shows, or remove it.")
+    questions = []
+    _name_questions(draft)
+    for number, values in enumerate(draft.questions, 1):
+        if not values["prompt"].strip():
+            raise UserError(f"{question_name(values, number)}: write what raters are asked.")
+        questions.append(_question_data(values))
+    data = {"format": FORMAT, **general, "candidates": display, "fields": fields, "questions": questions}
+    return parse_protocol(data)
+
+
+def _name_questions(draft: Draft) -> None:
+    """Give each question that has a prompt but no key a key made of its first words."""
+    taken = {values["key"].strip().casefold() for values in draft.questions}
+    for values in draft.questions:
+        if values["prompt"].strip() and not values["key"].strip():
+            values["key"] = _key_from(values["prompt"], taken)
+            taken.add(values["key"].casefold())
+
+
+def question_name(values: Values, number: int) -> str:
+    """How a message about this question begins."""
+    key = values["key"].strip()
+    return f"Question “{key}”" if key else f"Question {number}"
+
+
+def _key_from(prompt: str, taken: set[str]) -> str:
+    stem = "_".join(re.findall(r"\w+", prompt.lower())[:4])[:40] or "question"
+    keys = (stem if number == 1 else f"{stem}_{number}" for number in range(1, len(taken) + 2))
+    return next(key for key in keys if key.casefold() not in taken)
+
+
+def _question_values(question: Question) -> Values:
+    data = question.model_dump()
+    # A default level stays unsaid, so that it follows when another type is chosen.
+    if "level" in data and data["level"] == type(question).model_fields["level"].default:
+        data["level"] = ""
+    for name in _CONDITIONS:
+        data[name] = _as_lines(f"{key} = {_as_list(values)}" for key, values in data[name].items())
+    if "labels" in data:
+        data["labels"] = _as_lines(f"{_as_text(key)} = {label}" for key, label in data["labels"].items())
+    if "options" in data:
+        data["options"] = _as_lines(data["options"])
+    return _as_texts({_CONTROLS.get((question.type, name), name): value for name, value in data.items()})
+
+
+def _question_data(values: Values) -> Values:
+    """The settings of the chosen type. What was typed for other types is left out."""
+    kind = values["type"]
+    settings = _TYPES[kind].model_fields if kind in _TYPES else ("key", "type")
+    data = _given({name: values.get(_CONTROLS.get((kind, name), name), "") for name in settings})
+    where = f"Question “{data['key']}”"
+    if "options" in settings:
+        data["options"] = _lines(data.get("options", ""))
+        if len(data["options"]) < 2:
+            raise UserError(f"{where}: give at least two options, one a line.")
+    if "labels" in data:
+        data["labels"] = _pairs(data["labels"], where, "1 = Not at all", data.get("options", ()))
+    for name in filter(data.__contains__, _CONDITIONS):
+        pairs = _pairs(data[name], where, "clarity = 1, 2")
+        data[name] = {key: _list(listed) for key, listed in pairs.items()}
+    return data
+
+
+def _pairs(text: str, where: str, example: str, known: Iterable[str] = ()) -> dict[str, str]:
+    pairs = {}
+    for line in _lines(text):
+        # An option may itself hold an equals sign.
+        starts = [name for name in known if line.startswith(f"{name} = ")]
+        cut = len(max(starts, key=len)) + 1 if starts else line.find("=")
+        name, value = line[:cut].strip(), line[cut + 1 :].strip()
+        if cut < 0 or not name or not value:
+            raise UserError(f"{where}: the line “{line}” is not of the form “{example}”.")
+        if name in pairs:
+            raise UserError(f"{where}: two lines begin with “{name}”.")
+        pairs[name] = value
+    return pairs
+
+
+def _given(values: Mapping[str, Any]) -> Values:
+    """Without what was left empty, which then takes its default."""
+    return {
+        name: value.strip() if name in ("key", "reference") else value
+        for name, value in values.items()
+        if not isinstance(value, str) or value.strip()
+    }
+
+
+def _as_texts(data: Mapping[str, Any]) -> Values:
+    return {name: value if isinstance(value, bool) else _as_text(value) for name, value in data.items()}
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, float):
+        return repr(value).removesuffix(".0")
+    return "" if value is None else str(value)
+
+
+def _as_lines(lines: Iterable[str]) -> str:
+    return "\n".join(line.replace("\n", " ") for line in lines)
+
+
+def _lines(text: str) -> list[str]:
+    return [line.strip() for line in text.split("\n") if line.strip()]
+
+
+def _as_list(values: list[str]) -> str:
+    return ", ".join(
+        '"' + each.replace('"', '""') + '"' if re.search('[,"]', each) else each for each in values
+    )
+
+
+def _list(text: str) -> list[str]:
+    cells = next(csv.reader([text[: csv.field_size_limit()]], skipinitialspace=True))
+    return [cell.strip() for cell in cells if cell.strip()]

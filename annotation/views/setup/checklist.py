@@ -1,0 +1,28 @@
+"""The checklist that leads from a new study to its first rating."""
+
+from django.http import HttpRequest
+
+from annotation.models import Rater, Study
+
+
+def tick(request: HttpRequest, study: Study, step: str) -> None:
+    """Note a step that stores nothing in the study, such as reading its questions."""
+    if not request.session.get(f"{step}:{study.pk}"):
+        request.session[f"{step}:{study.pk}"] = True
+
+
+def checklist(request: HttpRequest, study: Study) -> dict[str, bool | str] | None:
+    """Which steps are done, and which is next. None once the study is under way."""
+    draft = study.status == Study.Status.DRAFT
+    if not draft and (study.status != Study.Status.OPEN or study.ratings.exists()):
+        return None
+    done = {
+        "questions": study.version.number > 1 or f"read:{study.pk}" in request.session,
+        "data": study.items.filter(rateable=True).exists(),
+        "trial": f"tried:{study.pk}" in request.session,
+        "raters": study.raters.filter(kind=Rater.Kind.HUMAN).exists(),
+        "launch": not draft,
+    }
+    if done["data"] and done["raters"] and done["launch"]:
+        return None
+    return {**done, "next": next(step for step, is_done in done.items() if not is_done)}

@@ -1,0 +1,75 @@
+"""The page that makes a study, from a template or a protocol file."""
+
+from functools import cache
+from typing import Any
+
+from django import forms
+from django.db import transaction
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+
+from annotation.access import SignedInRequest, researcher_view
+from annotation.errors import UserError
+from annotation.models import Study
+from annotation.protocol import Protocol, load_protocol, load_template, parse_protocol, template_names
+from annotation.protocol.loading import MOST_BYTES
+from annotation.samples import load_sample
+from annotation.studies import create_study, free_slug
+
+
+class NewStudyForm(forms.Form):
+    template = forms.CharField(required=False)
+    protocol = forms.FileField(
+        required=False,
+        label="Protocol file",
+        help_text="YAML or JSON, as downloaded from a study’s Questions tab. It replaces the template.",
+        widget=forms.FileInput({"accept": ".yaml,.yml,.json"}),
+    )
+    title = forms.CharField(
+        required=False, max_length=2000, help_text="Raters see it. You can change it later."
+    )
+    slug = forms.CharField(
+        required=False,
+        label="Short name",
+        help_text="For links and commands. Left empty, it is made from the title.",
+    )
+    sample = forms.BooleanField(
+        required=False,
+        label="Start with the template’s sample items",
+        help_text="A few model-written items, for looking around. Leave this off if you have your own data.",
+    )
+
+
+@researcher_view
+def new_study(request: SignedInRequest) -> HttpResponse:
+    form = NewStudyForm(request.POST, request.FILES) if request.method == "POST" else NewStudyForm()
+    if form.is_valid():
+        try:
+            return redirect("study", _create(request, **form.cleaned_data).slug)
+        except UserError as error:
+            form.add_error(None, str(error))
+    context = {"form": form, "templates": _templates()}
+    return render(request, "setup/new_study.html", context, status=422 if form.errors else 200)
+
+
+@transaction.atomic
+def _create(
+    request: SignedInRequest, template: str, protocol: Any, title: str, slug: str, sample: bool
+) -> Study:
+    if protocol and sample:
+        raise UserError("Only templates have sample items. Untick them, and choose your file again.")
+    if not (protocol or template):
+        raise UserError("Choose a template, or a protocol file.")
+    chosen = load_protocol(protocol.read(MOST_BYTES + 1)) if protocol else load_template(template)
+    chosen = parse_protocol(chosen.model_dump() | {"title": title or chosen.title})
+    study = create_study(
+        slug or free_slug(chosen.title), chosen, owner=request.user, status=Study.Status.DRAFT
+    )
+    if sample:
+        load_sample(study, template)
+    return study
+
+
+@cache
+def _templates() -> list[tuple[str, Protocol]]:
+    return [(name, load_template(name)) for name in template_names()]

@@ -1,0 +1,149 @@
+"""The Questions tab: the protocol's editor, its preview, its file and its versions."""
+
+from contextlib import suppress
+from itertools import zip_longest
+from typing import Any
+
+from django.contrib import messages
+from django.http import Http404, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.http import content_disposition_header
+from django.views.decorators.clickjacking import xframe_options_sameorigin
+from django.views.decorators.http import require_POST
+
+from annotation.access import StudyRequest, study_view
+from annotation.errors import UserError
+from annotation.models import ProtocolVersion, Study
+from annotation.protocol import Protocol, dump_protocol, load_protocol
+from annotation.protocol.changes import describe_changes
+from annotation.protocol.editing import Draft, draft_of, protocol_of
+from annotation.protocol.loading import MOST_BYTES
+from annotation.versions import EditConflict, change_protocol, versions_in_use
+from annotation.views.setup.checklist import tick
+from annotation.views.setup.editor import editor_context, read_draft, rearrange
+from annotation.views.trial import preview_page
+from config.middleware import CONTENT_SECURITY_POLICY
+
+
+@study_view()
+def questions(request: StudyRequest, study: Study) -> HttpResponse:
+    if request.method != "POST":
+        tick(request, study, "read")
+        shown = _chosen_version(request, study)
+        return _editor(request, study, draft_of(shown.protocol), study.version.number, shown=shown)
+    draft, based_on = read_draft(request.POST), _based_on(request)
+    if action := request.POST.get("action"):
+        focus = rearrange(draft, action, request.POST.get("new_type", ""))
+        return _editor(request, study, draft, based_on, focus=focus)
+    try:
+        _save(request, study, _edited_protocol(study, draft), based_on)
+    except EditConflict as conflict:
+        advice = "Nothing was saved, and your edits are still below. Saving again replaces that version."
+        number = study.version.number
+        return _editor(request, study, draft, number, problem=f"{conflict}\n{advice}", status=409)
+    except UserError as error:
+        return _editor(request, study, draft, based_on, problem=str(error), status=422)
+    return redirect("study-questions", study.slug)
+
+
+@study_view()
+@xframe_options_sameorigin
+def preview(request: StudyRequest, study: Study) -> HttpResponse:
+    if request.method != "POST":
+        return preview_page(request, study, _chosen_version(request, study).protocol)
+    try:
+        protocol = _edited_protocol(study, read_draft(request.POST))
+    except UserError as error:
+        response = render(request, "setup/no_preview.html", {"problem": str(error)}, status=422)
+        framed = CONTENT_SECURITY_POLICY.replace("frame-ancestors 'none'", "frame-ancestors 'self'")
+        response["Content-Security-Policy"] = framed
+        return response
+    return preview_page(request, study, protocol)
+
+
+@study_view()
+def download(request: StudyRequest, study: Study) -> HttpResponse:
+    version = _chosen_version(request, study)
+    disposition = content_disposition_header(True, f"{study.slug}-v{version.number}.yaml")
+    return HttpResponse(
+        dump_protocol(version.protocol),
+        content_type="application/yaml; charset=utf-8",
+        headers={"Content-Disposition": disposition},
+    )
+
+
+@study_view()
+@require_POST
+def upload(request: StudyRequest, study: Study) -> HttpResponse:
+    try:
+        if "protocol" not in request.FILES:
+            raise UserError("Choose a protocol file.")
+        source = request.FILES.getlist("protocol")[0].read(MOST_BYTES + 1)
+        _save(request, study, load_protocol(source), _based_on(request))
+    except UserError as error:
+        messages.error(request, f"{error}\nThe protocol was not replaced.")
+    return redirect("study-questions", study.slug)
+
+
+def _save(request: StudyRequest, study: Study, protocol: Protocol, based_on: int) -> None:
+    before = study.version
+    version = change_protocol(study, protocol, based_on=based_on)
+    if version == before:
+        messages.info(request, "Nothing has changed, so there is no new version.")
+        return
+    changes = ", ".join(describe_changes(before.protocol, protocol))
+    messages.success(request, f"Saved {version}: {changes}." if changes else f"Saved {version}.")
+    if before.protocol.by_key.keys() - protocol.by_key.keys() and study.ratings.exists():
+        messages.info(request, "Answers to a removed question stay in exports and in the report.")
+
+
+def _edited_protocol(study: Study, draft: Draft) -> Protocol:
+    # This only starts a new study's plan, so the editor has no control for it.
+    draft.general["raters_per_item"] = study.protocol.raters_per_item
+    return protocol_of(draft)
+
+
+def _based_on(request: StudyRequest) -> int:
+    """The version that the form began from. Without one it is 0, which conflicts with any."""
+    with suppress(ValueError):
+        return int(request.POST.get("based_on", "")[:9])
+    return 0
+
+
+def _chosen_version(request: StudyRequest, study: Study) -> ProtocolVersion:
+    if "version" not in request.GET:
+        return study.version
+    with suppress(ValueError, ProtocolVersion.DoesNotExist):
+        return study.versions.get(number=int(request.GET["version"][:9]))
+    raise Http404
+
+
+def _editor(
+    request: StudyRequest,
+    study: Study,
+    draft: Draft,
+    based_on: int,
+    *,
+    shown: ProtocolVersion | None = None,
+    focus: str = "",
+    problem: str = "",
+    status: int = 200,
+) -> HttpResponse:
+    """`shown` is the stored version that the draft equals, if any."""
+    context = editor_context(draft, focus, problem) | {
+        "study": study,
+        "based_on": based_on,
+        "shown": shown,
+        "conflict": status == 409,
+        "in_use": bool(versions_in_use(study)),
+        "versions": _history(study),
+    }
+    return render(request, "setup/questions.html", context, status=status)
+
+
+def _history(study: Study) -> list[dict[str, Any]]:
+    versions = list(study.versions.order_by("-number"))
+    return [
+        {"version": version, "changes": describe_changes(before.protocol, version.protocol) if before else []}
+        for version, before in zip_longest(versions, versions[1:])
+    ]

@@ -1,0 +1,147 @@
+"""The Settings tab: how the study collects, its status, its members, cloning and deleting."""
+
+from django import forms
+from django.contrib import messages
+from django.core.exceptions import PermissionDenied
+from django.db import transaction
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.utils import timezone
+from django.views.decorators.http import require_POST
+
+from annotation import progress
+from annotation.access import Role, StudyRequest, is_researcher, role_in, study_view
+from annotation.accounts import get_user
+from annotation.copies import clone_study
+from annotation.errors import UserError
+from annotation.members import remove_member, set_member
+from annotation.models import Study
+from annotation.removal import delete_study
+from annotation.studies import change_plan, free_slug, set_deadline, set_status
+from annotation.views.setup.settings_forms import CloneForm, CollectionForm, DeleteForm, MemberForm
+
+STATUS_NEWS = {
+    "open": "The study is open. Raters can start.",
+    "paused": "The study is paused. Nobody gets a new item until you resume it.",
+    "closed": "The study is closed. Its ratings and its report stay here.",
+}
+
+
+@study_view(Role.RESEARCHER)
+def settings(request: StudyRequest, study: Study) -> HttpResponse:
+    if request.method != "POST":
+        return _page(request, study)
+    form = CollectionForm(study, request.POST)
+    if form.is_valid():
+        try:
+            with transaction.atomic():
+                change_plan(study, **form.plan_changes())
+                set_deadline(study, form.cleaned_data["deadline"])
+        except UserError as error:
+            form.add_error(None, str(error))
+        else:
+            _report_plan(request, study)
+            return redirect("study-settings", study.slug)
+    return _page(request, study, collection=form)
+
+
+@study_view(Role.RESEARCHER)
+@require_POST
+def status(request: StudyRequest, study: Study) -> HttpResponse:
+    try:
+        set_status(study, request.POST.get("status", ""))
+    except UserError as error:
+        messages.error(request, str(error))
+    else:
+        messages.success(request, STATUS_NEWS[study.status])
+        if study.status == Study.Status.OPEN:
+            _warn_of_past_deadline(request, study)
+    return redirect("study" if "to_progress" in request.POST else "study-settings", study.slug)
+
+
+@study_view(Role.OWNER)
+@require_POST
+def members(request: StudyRequest, study: Study) -> HttpResponse:
+    form = MemberForm(request.POST, prefix="member")
+    if form.is_valid():
+        try:
+            user, role = get_user(form.cleaned_data["name"]), form.cleaned_data["role"]
+            if "remove" in request.POST:
+                remove_member(study, user)
+                messages.success(request, f"{user.username} is no longer a member.")
+            else:
+                set_member(study, user, role)
+                messages.success(request, f"{user.username} now has the role of {role}.")
+        except UserError as error:
+            form.add_error(None, str(error))
+        else:
+            if role_in(study, request.user) in (None, Role.VIEWER):
+                return redirect("home")
+            return redirect("study-settings", study.slug)
+    return _page(request, study, member=form)
+
+
+@study_view(Role.RESEARCHER)
+@require_POST
+def clone(request: StudyRequest, study: Study) -> HttpResponse:
+    if not is_researcher(request.user):
+        raise PermissionDenied("Only a researcher’s account can create a study.")
+    form = CloneForm(request.POST, prefix="clone")
+    if form.is_valid():
+        options = dict(form.cleaned_data)
+        try:
+            slug = options.pop("slug") or free_slug(options["title"])
+            made = clone_study(study, slug, owner=request.user, **options)
+        except UserError as error:
+            form.add_error(None, str(error))
+        else:
+            messages.success(request, f"This is your clone of “{study.slug}”.")
+            return redirect("study", made.slug)
+    return _page(request, study, clone=form)
+
+
+@study_view(Role.OWNER)
+@require_POST
+def delete(request: StudyRequest, study: Study) -> HttpResponse:
+    form = DeleteForm(request.POST)
+    if form.is_valid():
+        try:
+            delete_study(study, confirmation=form.cleaned_data["confirmation"])
+        except UserError as error:
+            form.add_error(None, str(error))
+        else:
+            messages.success(request, f"The study “{study.slug}” is deleted.")
+            return redirect("home")
+    return _page(request, study, delete=form)
+
+
+def _report_plan(request: StudyRequest, study: Study) -> None:
+    places = study.places.count()
+    messages.success(request, f"Saved. The study asks for {places:,} ratings in all." if places else "Saved.")
+    if study.items.filter(cohort="").exists() and (names := study.plan.cohort_names):
+        outside = progress.people(study).exclude(cohort__in=names).count()
+        if outside:
+            who = "1 rater is" if outside == 1 else f"{outside:,} raters are"
+            messages.warning(request, f"{who} in none of these cohorts, and will get no shared items.")
+    _warn_of_past_deadline(request, study)
+
+
+def _warn_of_past_deadline(request: StudyRequest, study: Study) -> None:
+    if study.deadline and study.deadline < timezone.now():
+        messages.warning(request, "The deadline has passed. Move or clear it, for raters to get items.")
+
+
+def _page(request: StudyRequest, study: Study, **refused: forms.Form) -> HttpResponse:
+    context = {
+        "study": study,
+        "collection": CollectionForm(study),
+        "member": MemberForm(prefix="member"),
+        "clone": CloneForm(prefix="clone", initial={"title": f"{study.title} (copy)"}),
+        "delete": DeleteForm(),
+        "memberships": study.memberships.select_related("user").order_by("user__username"),
+        "roles": Role.choices,
+        "can_clone": is_researcher(request.user),
+        "ratings": study.ratings.count(),
+        "refused": next(iter(refused), ""),
+    }
+    return render(request, "setup/settings.html", context | refused, status=422 if refused else 200)

@@ -1,0 +1,91 @@
+"""The forms of the Settings tab."""
+
+from typing import Any
+
+from django import forms
+
+from annotation.models import Membership, Study
+
+SPARE_COHORT_ROWS = 2
+
+
+class CollectionForm(forms.Form):
+    """The plan and the deadline. It has a row for each cohort, and spare ones for adding more."""
+
+    raters_per_item = forms.IntegerField(
+        min_value=1,
+        max_value=100,
+        help_text="With cohorts, this many from each. Agreement needs two or more.",
+    )
+    items_per_rater = forms.IntegerField(
+        min_value=1,
+        max_value=10**6,
+        required=False,
+        label="Most items per rater",
+        help_text="Leave it empty for no limit.",
+    )
+    percent = forms.FloatField(
+        min_value=0.001,
+        max_value=100,
+        label="Share of items that people rate, in %",
+        help_text="They are drawn at random. Model judges still rate every item.",
+    )
+    lease_minutes = forms.IntegerField(
+        min_value=1,
+        max_value=7 * 24 * 60,
+        label="Minutes that an item is held for a rater",
+        help_text="After this it may go to someone else. Late answers are still kept.",
+    )
+    deadline = forms.DateTimeField(
+        required=False,
+        label="Deadline, in UTC",
+        help_text="Raters see it. Leave it empty for none.",
+        widget=forms.DateTimeInput({"type": "datetime-local"}, format="%Y-%m-%dT%H:%M"),
+    )
+
+    def __init__(self, study: Study, data: Any = None) -> None:
+        plan = study.plan
+        percent = f"{100 * plan.human_share:.10g}"
+        super().__init__(data, initial=plan.model_dump() | {"percent": percent, "deadline": study.deadline})
+        self.row_count = len(plan.cohorts) + SPARE_COHORT_ROWS
+        while data and f"cohort_{self.row_count}" in data:
+            self.row_count += 1
+        for row in range(self.row_count):
+            name = forms.CharField(required=False, max_length=100, label=f"Cohort {row + 1}")
+            quota = forms.IntegerField(required=False, min_value=0, max_value=10**6, label="Quota")
+            quota.widget.attrs["aria-label"] = f"Quota of cohort {row + 1}"
+            self.fields |= {f"cohort_{row}": name, f"quota_{row}": quota}
+        for row, cohort in enumerate(plan.cohorts):
+            self.initial = {**self.initial, f"cohort_{row}": cohort.name, f"quota_{row}": cohort.quota}
+
+    def cohort_rows(self) -> list[tuple[forms.BoundField, forms.BoundField]]:
+        return [(self[f"cohort_{row}"], self[f"quota_{row}"]) for row in range(self.row_count)]
+
+    def plan_changes(self) -> dict[str, Any]:
+        given = self.cleaned_data
+        cohorts = [
+            {"name": given[name.name], "quota": given[quota.name]}
+            for name, quota in self.cohort_rows()
+            if given[name.name]
+        ]
+        same_name = {name: given[name] for name in ("raters_per_item", "items_per_rater", "lease_minutes")}
+        return same_name | {"cohorts": cohorts, "human_share": given["percent"] / 100}
+
+
+class MemberForm(forms.Form):
+    name = forms.CharField(label="User name", max_length=150)
+    role = forms.ChoiceField(choices=Membership.Role.choices, initial=Membership.Role.RESEARCHER)
+
+
+class CloneForm(forms.Form):
+    title = forms.CharField(label="Title of the clone", max_length=2000)
+    slug = forms.CharField(
+        required=False, label="Short name", help_text="Left empty, it is made from the title."
+    )
+    with_items = forms.BooleanField(required=False, label="Copy the items too")
+
+
+class DeleteForm(forms.Form):
+    confirmation = forms.CharField(
+        label="Type the study’s short name to confirm", widget=forms.TextInput({"autocomplete": "off"})
+    )

@@ -1,0 +1,66 @@
+// The protocol editor works without this. It keeps the preview live, and guards unsaved edits.
+(() => {
+  const form = document.getElementById("protocol");
+  const refresh = document.getElementById("refresh");
+  if (!refresh) return;
+  const problem = document.getElementById("preview-problem");
+  const pane = document.querySelector(".preview-window");
+  let unsaved = "unsaved" in form.dataset;
+  let timer;
+  let request;
+
+  function say(text) {
+    problem.textContent = text;
+    problem.hidden = !text;
+  }
+
+  // A new frame takes the old one's place once loaded: no flicker, and no entry in the history.
+  function show(html) {
+    pane.querySelector(".loading")?.remove();
+    const old = pane.querySelector("iframe");
+    const frame = old.cloneNode();
+    frame.removeAttribute("src");
+    frame.className = "loading";
+    frame.srcdoc = html;
+    frame.addEventListener("load", () => {
+      frame.contentWindow.scrollTo(0, old.contentWindow.scrollY);
+      old.remove();
+      frame.className = "";
+    }, { once: true });
+    pane.append(frame);
+  }
+
+  async function update() {
+    request?.abort();
+    request = new AbortController();
+    try {
+      const body = new URLSearchParams(new FormData(form));
+      const response = await fetch(refresh.formAction, { method: "POST", body, signal: request.signal });
+      const html = await response.text();
+      if (response.ok && !response.redirected) {
+        say("");
+        show(html);
+      } else {
+        const cause = new DOMParser().parseFromString(html, "text/html").getElementById("problem");
+        say(cause?.textContent ?? "The preview could not be updated. Sign in again in another tab before you save.");
+      }
+    } catch (error) {
+      if (error.name !== "AbortError") say("The server cannot be reached, so the preview is out of date.");
+    }
+  }
+
+  refresh.hidden = true;
+  form.addEventListener("input", ({ target }) => {
+    if (target.name === "new_type") return;
+    if (target.name.endsWith("-prompt")) {
+      target.closest(".entry").querySelector("summary bdi").textContent = target.value || "New question";
+    }
+    if (!unsaved) document.getElementById("save-state").textContent = "Unsaved changes";
+    unsaved = true;
+    clearTimeout(timer);
+    timer = setTimeout(update, 350);
+  });
+  form.addEventListener("submit", () => { unsaved = false; });
+  addEventListener("beforeunload", (event) => { if (unsaved) event.preventDefault(); });
+  if (unsaved) update();
+})();

@@ -1,0 +1,137 @@
+from datetime import UTC, datetime
+
+import pytest
+from django.apps import apps
+
+from annotation.items import NewItem, store_items
+from annotation.models import Study
+from annotation.studies import change_plan, get_study
+from annotation.versions import change_protocol
+from tests.support.builders import make_study, make_user
+from tests.support.editor import edited, form_values
+
+URL = "/studies/study/settings/"
+
+
+def save(client, **changes):
+    return client.post(URL, form_values(client.get(URL), "collection") | changes, follow=True)
+
+
+def roles(study):
+    return dict(study.memberships.values_list("user__username", "role"))
+
+
+def test_the_plan_is_saved_and_places_follow_it(signed_in, study):
+    study.raters.create(name="invited before there were cohorts")
+    page = save(
+        signed_in, raters_per_item=2, cohort_0="lay", quota_0=0, cohort_1="expert", items_per_rater=5,
+        lease_minutes=10, deadline="2099-01-31T17:30",
+    )  # fmt: skip
+    assert "asks for 12 ratings" in page.text and "1 rater is in none of these cohorts" in page.text
+    saved = get_study("study")
+    assert [(each.name, each.quota) for each in saved.plan.cohorts] == [("lay", 0), ("expert", None)]
+    assert (saved.plan.items_per_rater, saved.plan.lease_minutes) == (5, 10)
+    assert saved.deadline == datetime(2099, 1, 31, 17, 30, tzinfo=UTC)
+    save(signed_in)
+    assert (get_study("study").plan, get_study("study").deadline) == (saved.plan, saved.deadline)
+    save(signed_in, cohort_0="", deadline="", percent="7")
+    saved = get_study("study")
+    assert (saved.plan.cohort_names, saved.deadline, saved.plan.human_share) == (["expert"], None, 0.07)
+    assert form_values(signed_in.get(URL), "collection")["percent"] == "7"
+    assert saved.version.number == 1
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"raters_per_item": "0"}, "greater than or equal to 1"),
+        ({"percent": "nan"}, "Enter a number"),
+        ({"cohort_0": "Lay", "cohort_1": "lay"}, "two cohorts have the same name"),
+    ],
+)
+def test_a_bad_plan_changes_nothing_and_stays_in_the_form(signed_in, study, changes, message):
+    page = save(signed_in, deadline="2099-01-31T17:30", **changes)
+    assert page.status_code == 422 and message in page.text
+    assert form_values(page, "collection").items() >= changes.items()
+    assert (get_study("study").plan, get_study("study").deadline) == (study.plan, None)
+
+
+def test_launching_pausing_and_closing(signed_in):
+    make_study(status="draft")
+    for asked, reached in [("open", "open"), ("paused", "paused"), ("draft", "paused"), ("closed", "closed")]:
+        signed_in.post(URL + "status/", {"status": asked})
+        assert get_study("study").status == reached
+
+
+def test_members_change_but_the_study_keeps_an_owner(client, study):
+    client.force_login(make_user("first", study, "owner"))
+    make_user("second")
+    make_user("gone", study, "owner", is_active=False)
+
+    def post(name, role, **more):
+        return client.post(URL + "members/", {"member-name": name, "member-role": role, **more})
+
+    assert "There is no account “third”" in post("third", "viewer").text
+    assert "only owner" in post("first", "researcher").text
+    assert "only owner" in post("first", "owner", remove="1").text
+    post("second", "viewer")
+    assert roles(study) == {"first": "owner", "second": "viewer", "gone": "owner"}
+    post("second", "owner")
+    assert post("first", "owner", remove="1").url == "/"
+    assert roles(study) == {"second": "owner", "gone": "owner"}
+
+
+def test_a_researcher_neither_manages_members_nor_deletes(client, study):
+    client.force_login(make_user("helper", study))
+    assert "Delete study" not in client.get(URL).text
+    assert client.post(URL + "members/", {"member-name": "helper", "member-role": "owner"}).status_code == 403
+    assert client.post(URL + "delete/", {"confirmation": "study"}).status_code == 403
+
+
+@pytest.mark.parametrize("with_items", [False, True])
+def test_a_clone_has_the_protocol_and_plan_but_no_raters(client, db, with_items):
+    study = make_study(items=0)
+    texts = {"original": "One", "alpha": "Two"}
+    store_items(study, "pilot", [NewItem("1", "lay", {}, texts, {"k": "v"}, {"alpha": {"model": "m"}})])
+    store_items(study, "imported", [NewItem("no text")], rateable=False)
+    change_plan(study, raters_per_item=2, lease_minutes=5)
+    change_protocol(study, edited(study.protocol, guidelines="Newer"))
+    study.raters.create(name="first")
+    client.force_login(make_user("helper", study))
+    form = {"clone-title": "Again"} | ({"clone-with_items": "on"} if with_items else {})
+    assert client.post(URL + "clone/", form).url == "/studies/again/"
+    clone = get_study("again")
+    assert (clone.status, clone.protocol.guidelines, clone.plan) == ("draft", "Newer", study.plan)
+    assert (roles(clone), clone.raters.count()) == ({"helper": "owner"}, 0)
+    assert (clone.items.count(), clone.places.count()) == ((1, 2) if with_items else (0, 0))
+    for item in clone.items.all():
+        assert (item.batch.name, item.cohort, item.meta, item.contents) == ("pilot", "lay", {"k": "v"}, texts)
+        assert item.candidates.get(system="alpha").provenance == {"model": "m"}
+
+
+def test_deleting_asks_for_the_name_and_leaves_other_studies_alone(signed_in):
+    def rated_study(slug):
+        study = make_study(slug)
+        place, rater = study.places.first(), study.raters.create(name="first")
+        shown = {"item": place.item, "version": study.version}
+        rater.assignments.create(order=[], shown_at=study.created_at, **shown)
+        rating = study.ratings.create(rater=rater, place=place, source="page", answers={}, **shown)
+        rating.earlier.create(revision=1, answers={})
+        return study
+
+    def rows():
+        kept = ["Study", "ProtocolVersion", "Item", "Candidate", "Place", "Rater", "Assignment", "Rating"]
+        return {
+            name: apps.get_model("annotation", name).objects.count() for name in [*kept, "RatingRevision"]
+        }
+
+    rated_study("other")
+    only_the_other = rows()
+    study = rated_study("study")
+    assert signed_in.post(URL + "delete/", {"confirmation": "other"}).status_code == 422
+    study.jobs.create(kind="judge", title="Judging")
+    assert "Cancel it first" in signed_in.post(URL + "delete/", {"confirmation": "study"}).text
+    assert Study.objects.count() == 2
+    study.jobs.update(state="cancelled")
+    assert signed_in.post(URL + "delete/", {"confirmation": "study"}).url == "/"
+    assert rows() == only_the_other
