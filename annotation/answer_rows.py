@@ -12,9 +12,10 @@ PAGE_SIZE = 2000
 
 
 def answer_rows(study: Study, ratings: QuerySet[Rating] | None = None) -> Iterator[AnswerRow]:
-    """Every answer of the study's ratings, or of those given, whatever their status."""
+    """Every answer of the study's ratings, or of those given, whether counted, surplus or excluded."""
+    ratings = (study.ratings.all() if ratings is None else ratings).exclude(status=Rating.Status.CHECK)
     versions = {version.pk: version for version in study.versions.all()}
-    columns = (study.ratings.all() if ratings is None else ratings).order_by("pk").values_list(
+    columns = ratings.order_by("pk").values_list(
         "pk", "item__external_id", "rater__name", "cohort", "rater__kind", "status", "repeat", "seconds",
         "submitted_at", "item__batch__name", "version_id", "answers", "positions",
     )  # fmt: skip

@@ -128,5 +128,6 @@ def _difference(stored: Item, item: NewItem) -> str | None:
     contents = {candidate.system: candidate.content for candidate in stored.candidates.all()}
     for system, content in item.candidates.items():
         if contents.get(system) != content:
-            return f"column “{system}”: {known}, {'with other text' if system in contents else 'without this system'}"
+            how = "with other text" if system in contents else "without this system"
+            return f"column “{system}”: {known}, {how}"
     return None

@@ -1,12 +1,15 @@
 """How a study collects its ratings. Unlike the protocol, the plan changes without a new version."""
 
+import re
+from decimal import Decimal
 from typing import Annotated, Any, Self
 
-from pydantic import Field, StringConstraints, ValidationError, model_validator
+from pydantic import Field, StringConstraints, ValidationError, field_validator, model_validator
 
 from annotation.errors import UserError
-from annotation.protocol.questions import Frozen
+from annotation.protocol.questions import Frozen, Key, Wording
 
+Parameter = Annotated[str, StringConstraints(pattern=r"^[\w.-]{0,60}$")]
 CohortName = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100)]
 
 
@@ -16,6 +19,42 @@ class Cohort(Frozen):
     quota: int | None = Field(None, ge=0)
 
 
+class ScreeningOption(Frozen):
+    text: Wording
+    cohort: str = ""
+    screens_out: bool = False
+
+
+class ScreeningQuestion(Frozen):
+    """Its answer is kept in the rater's profile, under `key`."""
+
+    key: Key
+    prompt: Wording
+    options: list[ScreeningOption] = Field(min_length=2, max_length=100)
+
+
+class Platform(Frozen):
+    """Where crowd workers come from and go back to. The defaults are Prolific's."""
+
+    # Empty for an open link, where a cookie tells people apart.
+    participant_parameter: Parameter = "PROLIFIC_PID"
+    session_parameter: Parameter = "SESSION_ID"
+    study_parameter: Parameter = "STUDY_ID"
+    return_url: str = Field("https://app.prolific.com/submissions/complete?cc={code}", max_length=500)
+    # By ending.
+    codes: dict[str, str] = {}
+    reward: Decimal | None = Field(None, ge=0, decimal_places=2)
+    currency: str = Field("£", max_length=5)
+    minutes: int | None = Field(None, ge=1)
+
+    @field_validator("return_url")
+    @classmethod
+    def _web_address(cls, url: str) -> str:
+        if url and not re.fullmatch(r"https?://\S+", url):
+            raise ValueError("this must be an address that starts with https://")
+        return url
+
+
 class Plan(Frozen):
     raters_per_item: int = Field(3, ge=1, le=100)
     cohorts: list[Cohort] = Field([], max_length=50)
@@ -23,6 +62,20 @@ class Plan(Frozen):
     items_per_rater: int | None = Field(None, ge=1)
     # The random share of items that people rate. Judges rate them all.
     human_share: float = Field(1, gt=0, le=1)
+    # With one rater an item: the share of items that get a second, so that agreement can be measured.
+    overlap_share: float = Field(0, ge=0, le=1)
+
+    consent: str = ""
+    log_pastes: bool = False
+    screening: list[ScreeningQuestion] = Field([], max_length=30)
+    # The share of practice items to get right, with two tries each. None: practice is only practice.
+    pass_mark: float | None = Field(None, gt=0, le=1)
+    # One of this many items is a gold or attention item.
+    check_every: int | None = Field(None, ge=2, le=1000)
+    end_on_failed_attention: bool = False
+    sitting_cap: int | None = Field(None, ge=1)
+    break_minutes: int = Field(15, ge=1, le=24 * 60)
+    platform: Platform = Platform()
 
     @property
     def cohort_names(self) -> list[str]:

@@ -54,7 +54,7 @@ def people(study: Study) -> QuerySet[Rater]:
 
 
 def work_by_rater(raters: list[Rater]) -> list[tuple[Rater, dict[str, Any]]]:
-    rows = Rating.objects.filter(rater__in=raters).values("rater")
+    rows = Rating.objects.filter(rater__in=raters).exclude(status=Rating.Status.CHECK).values("rater")
     work: dict[int, Any] = {
         row["rater"]: row
         for row in rows.annotate(

@@ -1,4 +1,4 @@
-from annotation.imports.items import import_items
+from annotation.imports import import_items
 from annotation.models import Study
 from annotation.protocol import template_sample
 

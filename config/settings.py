@@ -42,6 +42,8 @@ MIDDLEWARE = [
 ]
 # Each kind of job, and its subclass of annotation.jobs.Work.
 JOB_KINDS = {
+    "upload-preview": "annotation.imports.jobs.Previewing",
+    "upload-import": "annotation.imports.jobs.Importing",
     "report": "evaluation.reporting.jobs.ReportWork",
     "judge": "evaluation.judges.work.Judging",
     "judge-trial": "evaluation.judges.work.Trial",

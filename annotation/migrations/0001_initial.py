@@ -39,6 +39,22 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Attempt",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("key", models.CharField(max_length=64)),
+                ("at", models.DateTimeField(db_index=True)),
+            ],
+            options={
+                "indexes": [models.Index(fields=["key", "at"], name="attempts_by_key")],
+            },
+        ),
+        migrations.CreateModel(
             name="Item",
             fields=[
                 (
@@ -77,6 +93,25 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Check",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("accepted", models.JSONField()),
+                ("explanation", models.TextField(blank=True)),
+                (
+                    "item",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="key", to="annotation.item"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Rater",
             fields=[
                 (
@@ -96,10 +131,31 @@ class Migration(migrations.Migration):
                 ("profile", models.JSONField(default=dict)),
                 ("configuration", models.JSONField(default=dict)),
                 ("link_hash", models.CharField(blank=True, db_index=True, max_length=64)),
-                ("batch_ids", models.JSONField(default=list)),
+                ("from_crowd", models.BooleanField(default=False)),
+                ("consented_at", models.DateTimeField(null=True)),
+                ("allows_paste_log", models.BooleanField(default=False)),
+                ("screened_at", models.DateTimeField(null=True)),
+                ("practised", models.BooleanField(default=False)),
+                (
+                    "ending",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("finished", "Finished"),
+                            ("screened_out", "Screened out"),
+                            ("no_consent", "No consent"),
+                            ("failed_checks", "Failed checks"),
+                            ("full", "Study full"),
+                            ("withdrawn", "Withdrew"),
+                        ],
+                        max_length=20,
+                    ),
+                ),
+                ("ended_at", models.DateTimeField(null=True)),
                 ("excluded_at", models.DateTimeField(null=True)),
                 ("exclusion_reason", models.TextField(blank=True)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("batches", models.ManyToManyField(related_name="raters", to="annotation.batch")),
                 (
                     "user",
                     models.ForeignKey(
@@ -164,7 +220,12 @@ class Migration(migrations.Migration):
                 (
                     "status",
                     models.CharField(
-                        choices=[("counted", "Counted"), ("surplus", "Surplus"), ("excluded", "Excluded")],
+                        choices=[
+                            ("counted", "Counted"),
+                            ("surplus", "Surplus"),
+                            ("excluded", "Excluded"),
+                            ("check", "Check"),
+                        ],
                         default="counted",
                         max_length=10,
                     ),
@@ -236,6 +297,31 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Ruling",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("question", models.CharField(max_length=100)),
+                ("system", models.CharField(blank=True, max_length=200)),
+                ("value", models.TextField()),
+                ("note", models.TextField(blank=True)),
+                ("made_by", models.CharField(max_length=150)),
+                ("made_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "item",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="rulings",
+                        to="annotation.item",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Study",
             fields=[
                 (
@@ -260,6 +346,7 @@ class Migration(migrations.Migration):
                 ),
                 ("plan_data", models.JSONField(default=dict)),
                 ("deadline", models.DateTimeField(blank=True, null=True)),
+                ("join_salt", models.CharField(blank=True, max_length=32)),
                 ("simulated", models.BooleanField(default=False)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 (
@@ -338,6 +425,63 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
+        migrations.CreateModel(
+            name="Job",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("kind", models.CharField(max_length=40)),
+                ("title", models.TextField()),
+                ("arguments", models.JSONField(default=dict)),
+                ("concurrency", models.PositiveSmallIntegerField(default=1)),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("running", "Running"),
+                            ("paused", "Paused"),
+                            ("cancelled", "Cancelled"),
+                            ("done", "Done"),
+                            ("failed", "Failed"),
+                        ],
+                        db_index=True,
+                        default="running",
+                        max_length=10,
+                    ),
+                ),
+                ("message", models.TextField(blank=True)),
+                ("warnings", models.JSONField(default=list)),
+                ("activity", models.TextField(blank=True)),
+                ("partly_done", models.FloatField(default=0)),
+                ("result_url", models.TextField(blank=True)),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("working_since", models.DateTimeField(null=True)),
+                ("finished_at", models.DateTimeField(null=True)),
+                ("announced_at", models.DateTimeField(null=True)),
+                ("foreground_until", models.DateTimeField(null=True)),
+                (
+                    "created_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "study",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="jobs",
+                        to="annotation.study",
+                    ),
+                ),
+            ],
+        ),
         migrations.AddField(
             model_name="item",
             name="study",
@@ -354,6 +498,96 @@ class Migration(migrations.Migration):
             field=models.ForeignKey(
                 on_delete=django.db.models.deletion.CASCADE, related_name="batches", to="annotation.study"
             ),
+        ),
+        migrations.CreateModel(
+            name="AuditEntry",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("study_slug", models.CharField(blank=True, max_length=60)),
+                ("actor", models.CharField(max_length=200)),
+                ("action", models.CharField(max_length=40)),
+                ("detail", models.TextField(blank=True)),
+                ("at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "study",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="audit_entries",
+                        to="annotation.study",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Upload",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "holds",
+                    models.CharField(choices=[("items", "Items"), ("ratings", "Ratings")], max_length=10),
+                ),
+                ("name", models.CharField(max_length=255)),
+                ("size", models.PositiveIntegerField()),
+                ("options", models.JSONField(default=dict)),
+                ("preview", models.JSONField(default=dict)),
+                ("touched_at", models.DateTimeField(auto_now=True)),
+                (
+                    "job",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="annotation.job",
+                    ),
+                ),
+                (
+                    "study",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="uploads",
+                        to="annotation.study",
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="UploadPart",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("data", models.BinaryField()),
+                (
+                    "upload",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="parts",
+                        to="annotation.upload",
+                    ),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="Candidate",
@@ -384,6 +618,51 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="JobUnit",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("key", models.TextField()),
+                ("input", models.JSONField(default=dict)),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("waiting", "Waiting"),
+                            ("leased", "Leased"),
+                            ("done", "Done"),
+                            ("failed", "Failed"),
+                        ],
+                        default="waiting",
+                        max_length=10,
+                    ),
+                ),
+                ("holder", models.CharField(blank=True, max_length=32)),
+                ("lease_ends", models.DateTimeField(null=True)),
+                ("attempts", models.PositiveSmallIntegerField(default=0)),
+                ("result", models.JSONField(null=True)),
+                ("error", models.TextField(blank=True)),
+                ("finished_at", models.DateTimeField(null=True)),
+                (
+                    "job",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="units",
+                        to="annotation.job",
+                    ),
+                ),
+            ],
+            options={
+                "indexes": [models.Index(fields=["job", "state", "id"], name="units_by_state")],
+                "constraints": [models.UniqueConstraint(fields=("job", "key"), name="one_unit_per_key")],
+            },
+        ),
+        migrations.CreateModel(
             name="Assignment",
             fields=[
                 (
@@ -401,6 +680,7 @@ class Migration(migrations.Migration):
                             ("done", "Done"),
                             ("lapsed", "Lapsed"),
                             ("skipped", "Skipped"),
+                            ("feedback", "Feedback"),
                         ],
                         default="open",
                         max_length=10,
@@ -409,6 +689,8 @@ class Migration(migrations.Migration):
                 ("stage", models.PositiveSmallIntegerField(default=1)),
                 ("settled", models.JSONField(default=dict)),
                 ("draft", models.JSONField(default=dict)),
+                ("pasted", models.BooleanField(default=False)),
+                ("tries", models.PositiveSmallIntegerField(default=0)),
                 ("shown_at", models.DateTimeField()),
                 (
                     "item",
@@ -443,6 +725,54 @@ class Migration(migrations.Migration):
                     models.UniqueConstraint(
                         condition=models.Q(("state", "open")), fields=("rater",), name="one_open_assignment"
                     ),
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Recruitment",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("fingerprint", models.CharField(max_length=64)),
+                ("participant_id", models.CharField(blank=True, max_length=200)),
+                ("session_id", models.CharField(blank=True, max_length=200)),
+                ("platform_study_id", models.CharField(blank=True, max_length=200)),
+                ("email", models.EmailField(blank=True, max_length=254)),
+                (
+                    "review",
+                    models.CharField(
+                        choices=[("waiting", "Waiting"), ("accepted", "Accepted"), ("declined", "Declined")],
+                        default="waiting",
+                        max_length=10,
+                    ),
+                ),
+                ("bonus", models.DecimalField(decimal_places=2, default=0, max_digits=8)),
+                (
+                    "rater",
+                    models.OneToOneField(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="recruitment",
+                        to="annotation.rater",
+                    ),
+                ),
+                (
+                    "study",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="recruitments",
+                        to="annotation.study",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("study", "fingerprint"), name="one_participation")
                 ],
             },
         ),

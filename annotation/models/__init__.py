@@ -1,7 +1,15 @@
+from annotation.models.audit import AuditEntry
+from annotation.models.checks import Check, Ruling
 from annotation.models.items import Batch, Candidate, Item
-from annotation.models.raters import Rater
+from annotation.models.jobs import Job, JobUnit
+from annotation.models.raters import Rater, Recruitment
 from annotation.models.ratings import Assignment, Place, Rating, RatingRevision
 from annotation.models.studies import Membership, ProtocolVersion, Study
+from annotation.models.throttling import Attempt
+from annotation.models.uploads import Upload, UploadPart
 
 __all__ = ["Assignment", "Batch", "Candidate", "Item", "Membership", "Place", "ProtocolVersion"]
 __all__ += ["Rater", "Rating", "RatingRevision", "Study"]
+__all__ += ["Job", "JobUnit"]
+__all__ += ["Upload", "UploadPart"]
+__all__ += ["Attempt", "AuditEntry", "Check", "Recruitment", "Ruling"]

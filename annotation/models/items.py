@@ -1,3 +1,6 @@
+from functools import cached_property
+from typing import Any
+
 from django.db import models
 
 from annotation.models.studies import Study
@@ -44,6 +47,11 @@ class Item(models.Model):
 
     def __str__(self) -> str:
         return self.external_id
+
+    @cached_property
+    def contents(self) -> dict[str, Any]:
+        """Each system's text or opinions."""
+        return dict(self.candidates.values_list("system", "content"))
 
 
 class Candidate(models.Model):

@@ -1,6 +1,7 @@
 from django.conf import settings
 from django.db import models
 
+from annotation.models.items import Batch
 from annotation.models.studies import Study
 
 
@@ -10,6 +11,14 @@ class Rater(models.Model):
     class Kind(models.TextChoices):
         HUMAN = "human"
         MODEL = "model"
+
+    class Ending(models.TextChoices):
+        FINISHED = "finished", "Finished"
+        SCREENED_OUT = "screened_out", "Screened out"
+        NO_CONSENT = "no_consent", "No consent"
+        FAILED_CHECKS = "failed_checks", "Failed checks"
+        FULL = "full", "Study full"
+        WITHDRAWN = "withdrawn", "Withdrew"
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="raters", db_index=False)
     # The name in reports and exports.
@@ -22,8 +31,16 @@ class Rater(models.Model):
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="raters")
     # The SHA-256 of the personal link's token. Empty where there is no link, or it was revoked.
     link_hash = models.CharField(max_length=64, blank=True, db_index=True)
-    # Where set, the rater gets items of these batches only.
-    batch_ids = models.JSONField(default=list)
+    # A rater with batches gets only those, and a batch with raters goes only to them.
+    batches = models.ManyToManyField(Batch, related_name="raters")
+    # Came through the public link, and leaves with a completion code.
+    from_crowd = models.BooleanField(default=False)
+    consented_at = models.DateTimeField(null=True)
+    allows_paste_log = models.BooleanField(default=False)
+    screened_at = models.DateTimeField(null=True)
+    practised = models.BooleanField(default=False)
+    ending = models.CharField(max_length=20, choices=Ending, blank=True)
+    ended_at = models.DateTimeField(null=True)
     excluded_at = models.DateTimeField(null=True)
     exclusion_reason = models.TextField(blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
@@ -36,3 +53,29 @@ class Rater(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+class Recruitment(models.Model):
+    """Who a rater is outside Jurybox, and their pay. Kept apart, so no report or export can hold it."""
+
+    class Review(models.TextChoices):
+        WAITING = "waiting"
+        ACCEPTED = "accepted"
+        DECLINED = "declined"
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="recruitments", db_index=False)
+    # Null after an erasure, when only the fingerprint stays, to stop a second participation.
+    rater = models.OneToOneField(Rater, models.SET_NULL, null=True, related_name="recruitment")
+    fingerprint = models.CharField(max_length=64)
+    participant_id = models.CharField(max_length=200, blank=True)
+    session_id = models.CharField(max_length=200, blank=True)
+    platform_study_id = models.CharField(max_length=200, blank=True)
+    email = models.EmailField(blank=True)
+    review = models.CharField(max_length=10, choices=Review, default=Review.WAITING)
+    bonus = models.DecimalField(max_digits=8, decimal_places=2, default=0)
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=["study", "fingerprint"], name="one_participation"),)
+
+    def __str__(self) -> str:
+        return f"recruitment {self.pk}"

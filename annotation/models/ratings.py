@@ -49,6 +49,8 @@ class Assignment(models.Model):
         DONE = "done"
         LAPSED = "lapsed"
         SKIPPED = "skipped"
+        # A practice item whose feedback the rater has yet to read.
+        FEEDBACK = "feedback"
 
     rater = models.ForeignKey(Rater, models.CASCADE, related_name="assignments", db_index=False)
     item = models.ForeignKey(Item, models.CASCADE, related_name="assignments")
@@ -61,6 +63,9 @@ class Assignment(models.Model):
     settled = models.JSONField(default=dict)
     # The form's values as last autosaved.
     draft = models.JSONField(default=dict)
+    # Whether text was pasted into an answer. Recorded only with the rater's agreement.
+    pasted = models.BooleanField(default=False)
+    tries = models.PositiveSmallIntegerField(default=0)
     shown_at = models.DateTimeField()
 
     class Meta:
@@ -85,6 +90,8 @@ class Rating(models.Model):
         COUNTED = "counted"
         SURPLUS = "surplus"
         EXCLUDED = "excluded"
+        # The answers to a practice, gold or attention item, which no report or export holds.
+        CHECK = "check"
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="ratings")
     item = models.ForeignKey(Item, models.RESTRICT, related_name="ratings", db_index=False)

@@ -21,6 +21,8 @@ class Study(models.Model):
     current_version = models.ForeignKey("ProtocolVersion", models.RESTRICT, null=True, related_name="+")
     plan_data = models.JSONField(default=dict)
     deadline = models.DateTimeField(null=True, blank=True)
+    # The public link is derived from this and the secret key. Empty while there is no public link.
+    join_salt = models.CharField(max_length=32, blank=True)
     # Its ratings come from a random number generator, and every page and report says so.
     simulated = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)

@@ -1,0 +1,61 @@
+"""Knowing which rater is asking: by the cookie that a link sets, or by their account."""
+
+from functools import wraps
+from typing import Any
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import render
+from django.urls import reverse
+
+from annotation.access import View
+from annotation.models import Rater
+from annotation.views.errors import send_again_page
+
+COOKIE = "rater"
+COOKIE_SECONDS = 365 * 24 * 3600
+
+
+def remember_rater(response: HttpResponse, rater: Rater) -> None:
+    """Sign the rater in to this study alone.
+
+    It is a signed cookie and no session, so rating writes no session rows, and a researcher can
+    try a rater's link without being signed out. It holds the link's hash, so revoking ends it.
+    """
+    response.set_signed_cookie(
+        COOKIE,
+        rater.link_hash,
+        salt=COOKIE,
+        max_age=COOKIE_SECONDS,
+        path=reverse("rate", args=[rater.study.slug]),
+        secure=settings.SESSION_COOKIE_SECURE,
+        httponly=True,
+        samesite="Lax",
+    )
+
+
+def rater_of(request: HttpRequest, slug: str) -> Rater | None:
+    raters = Rater.objects.select_related("study__current_version")
+    link_hash = request.get_signed_cookie(COOKIE, "", salt=COOKIE)
+    rater = next(iter(raters.filter(link_hash=link_hash)), None) if link_hash else None
+    if rater and rater.study.slug == slug:
+        return rater
+    return (
+        raters.filter(study__slug=slug, user=request.user).first() if request.user.is_authenticated else None
+    )
+
+
+def rater_view(view: View) -> View:
+    """For a view `(request, rater, ...)` on a route with a study's slug."""
+
+    @wraps(view)
+    def guarded(request: HttpRequest, slug: str, **arguments: Any) -> HttpResponseBase:
+        rater = rater_of(request, slug)
+        if rater:
+            return view(request, rater, **arguments)
+        if request.method == "POST" and "pk" in arguments:
+            return send_again_page(request, "You are no longer signed in.")
+        return render(request, "rating/signed_out.html", status=403)
+
+    return guarded

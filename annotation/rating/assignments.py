@@ -1,0 +1,143 @@
+"""Giving a rater an item, and keeping it for them while they work."""
+
+import random
+from typing import Any
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from annotation.errors import UserError
+from annotation.models import Assignment, Item, Rater, Study
+from annotation.protocol import Presentation, Protocol, present, shuffled_order
+from annotation.rating import leases
+
+State = Assignment.State
+_rng = random.SystemRandom()
+
+
+@transaction.atomic
+def claim_assignment(rater: Rater) -> Assignment | None:
+    """The item that the rater has open, else their next one, else None."""
+    leases.lock_rater(rater)
+    if rater.excluded_at or rater.study.status != Study.Status.OPEN:
+        return None
+    if current := _resume(rater):
+        return current
+    plan = rater.study.plan
+    if plan.items_per_rater or plan.check_every:
+        done = items_done(rater)
+        if plan.items_per_rater and done >= plan.items_per_rater:
+            return None
+        if check := _check_due(rater, done):
+            return assign(rater, check)
+    leases.release_expired(rater.study_id)
+    item_id = leases.lease_next_place(rater)
+    return None if item_id is None else assign(rater, Item.objects.get(pk=item_id))
+
+
+def assign(rater: Rater, item: Item) -> Assignment:
+    """Open an item for the rater. One that had lapsed comes back with its order and draft."""
+    assignment = Assignment.objects.filter(rater=rater, item=item).first()
+    if assignment:
+        assignment.state, assignment.shown_at = State.OPEN, timezone.now()
+        assignment.save(update_fields=["state", "shown_at"])
+    else:
+        version = rater.study.version
+        order = shuffled_order(version.protocol, item.contents, _rng)
+        assignment = Assignment.objects.create(
+            rater=rater, item=item, version=version, order=order, shown_at=timezone.now()
+        )
+    assignment.item = item
+    return assignment
+
+
+def items_done(rater: Rater) -> int:
+    """Gold and attention items count too, or the rater's progress would give them away."""
+    return rater.assignments.filter(state=State.DONE).exclude(item__role=Item.Role.PRACTICE).count()
+
+
+def items_in_all(rater: Rater, done: int, *, if_few: bool = False) -> int | None:
+    """How many items the rater will have rated in the end, as far as can be told now."""
+    plan = rater.study.plan
+    left = leases.items_left(rater, if_few=if_few)
+    if left is None:
+        return plan.items_per_rater
+    expected = done + left + rater.assignments.filter(state=State.OPEN).count()
+    if plan.check_every and left:
+        expected += min(left // (plan.check_every - 1), _unseen_checks(rater).count())
+    return max(done, min(expected, plan.items_per_rater or expected))
+
+
+def protocol_of(rater: Rater, assignment: Assignment) -> Protocol:
+    """The version that the item was first shown under. Mostly the current one, which is at hand."""
+    current = rater.study.version
+    return (current if assignment.version_id == current.pk else assignment.version).protocol
+
+
+def presentation_of(rater: Rater, assignment: Assignment) -> Presentation:
+    item = assignment.item
+    return present(
+        protocol_of(rater, assignment), item.fields, item.contents, assignment.order, assignment.stage
+    )
+
+
+def layout_of(
+    protocol: Protocol, fields: dict[str, Any], order: list[str], stage: int | None = None
+) -> Presentation:
+    """The presentation without the candidates' texts, which checking answers does not need."""
+    return present(protocol, fields, dict.fromkeys(order, ""), order, stage)
+
+
+@transaction.atomic
+def save_draft(
+    rater: Rater, assignment: Assignment, values: dict[str, list[str]], *, stage: int, revision: int
+) -> None:
+    """Keep unsent answers, and the lease with them. A draft that arrives after its submit is dropped."""
+    leases.lock_rater(rater)
+    assignment.refresh_from_db(fields=["state", "stage"])
+    stored = rater.ratings.filter(item=assignment.item_id).values_list("revision", flat=True).first() or 0
+    if (stage, revision) != (assignment.stage, stored):
+        return
+    assignment.draft = values
+    assignment.save(update_fields=["draft"])
+    if assignment.state == State.OPEN and not stored and not rater.excluded_at:
+        leases.renew_lease(rater, assignment.item_id)
+
+
+@transaction.atomic
+def skip_item(rater: Rater, assignment: Assignment) -> None:
+    """Pass on an item for good. It goes to somebody else, and counts against nobody."""
+    if not protocol_of(rater, assignment).harmful:
+        raise UserError("Items of this study cannot be skipped.")
+    leases.lock_rater(rater)
+    unanswered = Assignment.objects.filter(pk=assignment.pk, state__in=[State.OPEN, State.LAPSED])
+    unanswered.update(state=State.SKIPPED, draft={})
+    leases.release_leases(rater, assignment.item_id)
+
+
+def _resume(rater: Rater) -> Assignment | None:
+    current = next(iter(Assignment.objects.filter(rater=rater, state=State.OPEN)), None)
+    if (
+        current is None
+        or current.item.role != Item.Role.ORDINARY
+        or leases.renew_lease(rater, current.item_id)
+    ):
+        return current
+    current.state = State.LAPSED
+    current.save(update_fields=["state"])
+    return None
+
+
+def _check_due(rater: Rater, done: int) -> Item | None:
+    """In each run of `check_every` items, one at a place of the rater's own is a check."""
+    every = rater.study.plan.check_every
+    if not every or done % every != random.Random(f"{rater.pk}/{done // every}").randrange(every):
+        return None
+    # Attention items first: Prolific wants two failures before work may be rejected.
+    return _unseen_checks(rater).order_by("role", "?").first() if leases.has_free_place(rater) else None
+
+
+def _unseen_checks(rater: Rater) -> QuerySet[Item]:
+    checks = rater.study.items.filter(key__isnull=False, rateable=True, cohort__in=["", rater.cohort])
+    return checks.exclude(role=Item.Role.PRACTICE).exclude(assignments__rater=rater)

@@ -1,0 +1,146 @@
+"""A rater's pages around the items: the link, the dashboard, consent, screening, feedback and endings."""
+
+from django import forms
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from annotation.crowd import erasure, practice, steps
+from annotation.crowd.flow import Step, step_before_items
+from annotation.crowd.joining import return_url
+from annotation.models import Rater, Study
+from annotation.rater_access import rater_view, remember_rater
+from annotation.raters import hash_token
+from annotation.rating import assignments, leases, overview
+from annotation.rating.sheet import sheet_context
+from annotation.views.errors import message_page
+
+
+class ScreeningForm(forms.Form):
+    def __init__(self, study: Study, data: object = None) -> None:
+        super().__init__(data, prefix="profile")  # type: ignore[arg-type]
+        for question in study.plan.screening:
+            choices = [(option.text, option.text) for option in question.options]
+            self.fields[question.key] = forms.ChoiceField(
+                label=question.prompt, choices=choices, widget=forms.RadioSelect
+            )
+
+
+def personal_link(request: HttpRequest, token: str) -> HttpResponse:
+    rater = Rater.objects.select_related("study").filter(link_hash=hash_token(token)).first()
+    if rater is None:
+        text = "It may be incomplete, or have been replaced. Ask the person who sent it for a new one."
+        return message_page(request, 404, "This link does not work", text)
+    return enter(rater)
+
+
+def enter(rater: Rater) -> HttpResponse:
+    """Redirecting at once keeps the link's token out of the address bar and of Referer headers."""
+    response = redirect("rate", rater.study.slug)
+    response["Referrer-Policy"] = "no-referrer"
+    remember_rater(response, rater)
+    return response
+
+
+@rater_view
+def dashboard(request: HttpRequest, rater: Rater) -> HttpResponse:
+    study = rater.study
+    if request.method == "POST":
+        return redirect("rate-next", study.slug)
+    if step := step_before_items(rater):
+        return step_page(request, rater, step)
+    leases.release_expired(study.pk)
+    done = assignments.items_done(rater)
+    working = study.status == Study.Status.OPEN and not rater.excluded_at
+    in_all = (assignments.items_in_all(rater, done) or 0) if working else done
+    page = Paginator(overview.own_assignments(rater), 50).get_page(request.GET.get("page"))
+    context = {
+        "done": done,
+        "in_all": in_all,
+        # A crowd worker always goes on, since the next page holds their code.
+        "can_go_on": working and (in_all > done or rater.from_crowd),
+        "page": page,
+        "items": overview.describe(rater, list(page), page.paginator.count - page.start_index() + 1),
+        "saved": "saved" in request.GET,
+    }
+    return _page(request, rater, "dashboard", context)
+
+
+def step_page(request: HttpRequest, rater: Rater, step: Step) -> HttpResponse:
+    if step.kind == "ended":
+        return ending_page(request, rater.study, rater.ending, rater)
+    if step.kind == "screening":
+        return _page(request, rater, "screening", {"form": ScreeningForm(rater.study)})
+    if step.kind == "feedback" and step.assignment:
+        protocol = assignments.protocol_of(rater, step.assignment)
+        sheet = sheet_context(protocol, assignments.presentation_of(rater, step.assignment))
+        return _page(
+            request, rater, "feedback", {**sheet, "feedback": practice.feedback_on(rater, step.assignment)}
+        )
+    if step.kind in ("consent", "break"):
+        return _page(request, rater, step.kind, {"until": step.until})
+    return redirect("rate", rater.study.slug)
+
+
+def ending_page(request: HttpRequest, study: Study, ending: str, rater: Rater | None = None) -> HttpResponse:
+    platform, from_crowd = study.plan.platform, rater is None or rater.from_crowd
+    # Withdrawing takes back consent, and the platform is told so.
+    coded = Rater.Ending.NO_CONSENT if ending == Rater.Ending.WITHDRAWN else ending
+    context = {
+        "study": study,
+        "rater": rater,
+        "protocol": study.protocol,
+        "ending": ending,
+        "code": platform.codes.get(coded) if from_crowd else None,
+        "return_url": return_url(platform, coded) if from_crowd else None,
+    }
+    return render(request, "rating/ended.html", context)
+
+
+@require_POST
+@rater_view
+def consent(request: HttpRequest, rater: Rater) -> HttpResponse:
+    if request.POST.get("consent") not in ("yes", "no"):
+        return _page(request, rater, "consent", {}, status=422)
+    allows = bool(request.POST.get("paste_log"))
+    steps.answer_consent(rater, agreed=request.POST["consent"] == "yes", allows_paste_log=allows)
+    return redirect("rate", rater.study.slug)
+
+
+@require_POST
+@rater_view
+def screening(request: HttpRequest, rater: Rater) -> HttpResponse:
+    if step_before_items(rater) == Step("screening"):
+        form = ScreeningForm(rater.study, request.POST)
+        if not form.is_valid():
+            return _page(request, rater, "screening", {"form": form}, status=422)
+        steps.answer_screening(rater, form.cleaned_data)
+    return redirect("rate", rater.study.slug)
+
+
+@require_POST
+@rater_view
+def feedback_read(request: HttpRequest, rater: Rater) -> HttpResponse:
+    practice.leave_feedback(rater)
+    return redirect("rate-next", rater.study.slug)
+
+
+@rater_view
+def withdraw(request: HttpRequest, rater: Rater) -> HttpResponse:
+    if request.method != "POST":
+        return _page(request, rater, "withdraw", {})
+    if not request.POST.get("erase"):
+        erasure.withdraw(rater)
+        return redirect("rate", rater.study.slug)
+    erasure.erase_rater(rater, actor="the rater")
+    return message_page(
+        request, 200, "Your data is erased", "You have left the study, and your answers are deleted."
+    )
+
+
+def _page(
+    request: HttpRequest, rater: Rater, name: str, context: dict[str, object], status: int = 200
+) -> HttpResponse:
+    shared = {"rater": rater, "study": rater.study, "protocol": rater.study.protocol}
+    return render(request, f"rating/{name}.html", shared | context, status=status)

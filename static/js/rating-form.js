@@ -1,0 +1,146 @@
+// The rating form's own behaviour: conditions, sliders, lists and marking what is missing.
+// The server checks everything again, and the page works without this file.
+"use strict";
+
+const rating = (() => {
+  const form = document.getElementById("rating");
+  const all = (selector, within = form) => [...within.querySelectorAll(selector)];
+  const questions = () => all(".question:not([hidden])");
+
+  function applyConditions() {
+    // In the page's order, so that hiding one question also hides those that hang on it.
+    for (const question of all("[data-conditions]")) {
+      const given = new FormData(form);
+      const holds = JSON.parse(question.dataset.conditions).every(({ names, values }) =>
+        names.some((name) => given.getAll(name).some((value) => values.includes(value))),
+      );
+      question.hidden = question.disabled = !holds;
+    }
+  }
+
+  function problemWith(question) {
+    if (question.querySelector(".instead :checked")) return "";
+    const { type, least } = question.dataset;
+    const ticked = all(":checked", question).length;
+    const written = all("textarea, [type=number]", question).filter((box) => box.value.trim()).length;
+    if (!ticked && !written) return "optional" in question.dataset ? "" : "This needs an answer.";
+    if (type === "rank" && ticked < all(".rank-row", question).length) return "Give each one a place.";
+    if (type === "texts" && written < Number(least)) return `Write at least ${least}.`;
+    const number = question.querySelector("[type=number]");
+    if (number?.validity.rangeOverflow || number?.validity.rangeUnderflow) {
+      return `Give a number from ${number.min} to ${number.max}.`;
+    }
+    return "";
+  }
+
+  function mark(question, problem) {
+    question.querySelector(".problem")?.remove();
+    question.removeAttribute("aria-describedby");
+    if (!problem) return;
+    const id = `${question.querySelector("legend").id}-problem`;
+    question.append(Object.assign(document.createElement("p"), { id, className: "problem", textContent: problem }));
+    question.setAttribute("aria-describedby", id);
+  }
+
+  function focusOn(part) {
+    const control = part.querySelector("[type=radio]:checked") ?? part.querySelector("input:not([type=range]), textarea");
+    control.focus({ preventScroll: true });
+    // At a new column, its text comes into view first.
+    const column = part.closest(".candidate");
+    if (column?.querySelector(".question") === part) column.querySelector(".text").scrollIntoView({ block: "nearest" });
+    part.scrollIntoView({ block: "nearest" });
+  }
+
+  function addSlider(number) {
+    const range = Object.assign(document.createElement("input"), { type: "range" });
+    for (const name of ["min", "max", "step", "aria-labelledby"]) range.setAttribute(name, number.getAttribute(name));
+    // A range always has a value, so the answer is the number box, and the thumb hides until it is used.
+    const show = () => {
+      range.classList.toggle("unset", number.value === "");
+      if (number.value !== "") range.value = number.value;
+    };
+    const take = () => {
+      number.value = range.value;
+      number.dispatchEvent(new Event("input", { bubbles: true }));
+    };
+    range.tabIndex = -1;
+    range.addEventListener("input", take);
+    range.addEventListener("click", take);
+    number.addEventListener("input", show);
+    number.before(range);
+    show();
+  }
+
+  function addTextBox(question) {
+    const list = question.querySelector(".texts");
+    const box = list.appendChild(list.lastElementChild.cloneNode(true)).firstElementChild;
+    box.value = "";
+    box.ariaLabel = box.ariaLabel.replace(/\d+$/, list.children.length);
+    return box;
+  }
+
+  form.addEventListener("input", ({ target }) => {
+    const question = target.closest(".question");
+    if (!question) return;
+    if (target.closest(".rank-row")) {
+      for (const other of all(":checked", question)) other.checked = other === target || other.value !== target.value;
+    }
+    if (!target.closest(".instead")) all(".instead [type=checkbox]", question).forEach((box) => (box.checked = false));
+    if (!problemWith(question)) mark(question, "");
+    applyConditions();
+  });
+
+  form.addEventListener("submit", (event) => {
+    if (event.submitter?.value === "skip") return;
+    const open = questions().filter((question) => (mark(question, problemWith(question)), problemWith(question)));
+    if (open.length) focusOn(open[0]);
+    if (open.length || "preview" in form.dataset) event.preventDefault();
+  });
+
+  async function compare(link, wanted) {
+    const address = new URL(link.href);
+    if (wanted) address.searchParams.set("changes", "");
+    else address.searchParams.delete("changes");
+    const page = new DOMParser().parseFromString(await (await fetch(address)).text(), "text/html");
+    const texts = all(".candidate .content", page);
+    if (!texts.length) return;
+    all(".candidate .content").forEach((text, index) => text.replaceWith(texts[index]));
+    link.textContent = page.getElementById("compare").textContent;
+    remembered.set("changes", wanted ? "on" : null);
+  }
+
+  // Storage may be blocked or full, and rating must go on without it.
+  const remembered = {
+    get(key) {
+      try {
+        return localStorage.getItem(`jurybox ${key}`);
+      } catch {
+        return null;
+      }
+    },
+    set(key, value) {
+      try {
+        if (value === null) localStorage.removeItem(`jurybox ${key}`);
+        else localStorage.setItem(`jurybox ${key}`, value);
+      } catch {}
+    },
+  };
+
+  const link = document.getElementById("compare");
+  link?.addEventListener("click", (event) => {
+    event.preventDefault();
+    compare(link, link.textContent.startsWith("Show")).catch(() => {});
+  });
+  if (link && remembered.get("changes")) compare(link, true).catch(() => {});
+  for (const button of all(".add-text")) {
+    button.hidden = false;
+    button.addEventListener("click", () => addTextBox(button.closest(".question")).focus());
+  }
+  all(".slider input").forEach(addSlider);
+  all(".condition").forEach((hint) => hint.remove());
+  applyConditions();
+  const marked = form.querySelector(".question:has(.problem)");
+  if (marked) focusOn(marked);
+
+  return { form, all, questions, problemWith, focusOn, addTextBox, applyConditions, remembered };
+})();
