@@ -7,14 +7,14 @@ from django.contrib import messages
 from django.contrib.auth import login, update_session_auth_hash
 from django.contrib.auth import views as auth_views
 from django.contrib.auth.decorators import login_required
-from django.contrib.auth.forms import PasswordChangeForm, SetPasswordForm
+from django.contrib.auth.forms import AuthenticationForm, PasswordChangeForm, SetPasswordForm
 from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse_lazy
 from django.views.decorators.http import require_POST
 
-from annotation import accounts
+from annotation import accounts, throttling
 from annotation.access import SignedInRequest, admin_view
 from annotation.errors import UserError
 from annotation.views.errors import message_page
@@ -36,6 +36,29 @@ def _with_plain_help(form: Any) -> Any:
     form.fields["new_password2"].label = "The same again"
     form.fields["new_password2"].help_text = ""
     return form
+
+
+class SignInForm(AuthenticationForm):
+    def clean(self) -> dict[str, Any]:
+        assert self.request is not None
+        limits = throttling.sign_in_limits(self.request, self.cleaned_data.get("username", ""))
+        try:
+            throttling.refuse_if_reached(limits)
+            return super().clean()
+        except throttling.Throttled as error:
+            raise forms.ValidationError(str(error), "throttled") from None
+        except forms.ValidationError:
+            throttling.count_attempt(limits)
+            raise
+
+
+class SignIn(auth_views.LoginView):
+    template_name = "accounts/sign_in.html"
+    form_class = SignInForm
+
+    def form_invalid(self, form: AuthenticationForm) -> HttpResponse:
+        status = 429 if form.has_error("__all__", "throttled") else 200
+        return self.render_to_response(self.get_context_data(form=form), status=status)
 
 
 class SetPassword(auth_views.PasswordResetConfirmView):

@@ -1,0 +1,59 @@
+"""The public link."""
+
+import secrets
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+from django.utils.crypto import constant_time_compare
+from django.views.decorators.http import require_GET
+
+from annotation.crowd.joining import Arrival, StudyFull, join_study, join_token, known_worker
+from annotation.errors import UserError
+from annotation.models import Rater, Study
+from annotation.rater_access import COOKIE_SECONDS
+from annotation.throttling import Throttled, count_join
+from annotation.views.errors import message_page
+from annotation.views.rater_steps import ending_page, enter
+
+VISITOR_COOKIE = "visitor"
+
+
+@require_GET
+def join(request: HttpRequest, slug: str, token: str) -> HttpResponse:
+    study = Study.objects.filter(slug=slug).exclude(join_salt="").first()
+    if study is None or not constant_time_compare(token, join_token(study)):
+        return message_page(
+            request, 404, "This link does not work", "It may be incomplete, or have been replaced."
+        )
+    platform = study.plan.platform
+    visitor = request.COOKIES.get(VISITOR_COOKIE) or secrets.token_hex(16)
+    arrival = Arrival(
+        request.GET.get(platform.participant_parameter, "").strip()
+        if platform.participant_parameter
+        else visitor,
+        request.GET.get(platform.session_parameter, ""),
+        request.GET.get(platform.study_parameter, ""),
+    )
+    try:
+        if not known_worker(study, arrival.participant_id):
+            count_join(request)
+        response = enter(join_study(study, arrival))
+    except Throttled as error:
+        response = message_page(request, 429, "Please wait a moment", str(error))
+    except StudyFull:
+        response = ending_page(request, study, Rater.Ending.FULL)
+    except UserError as error:
+        response = message_page(request, 403, "You cannot join this study", str(error))
+    response["Referrer-Policy"] = "no-referrer"
+    if not platform.participant_parameter:
+        secure = settings.SESSION_COOKIE_SECURE
+        response.set_cookie(
+            VISITOR_COOKIE,
+            visitor,
+            COOKIE_SECONDS,
+            path="/join/",
+            secure=secure,
+            httponly=True,
+            samesite="Lax",
+        )
+    return response
