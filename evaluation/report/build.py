@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator
 from math import isfinite
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -21,6 +21,8 @@ from evaluation.report.summary import summarise
 from evaluation.report.tables import ALL_JUDGES, TABLES, Report, Row, Selection
 from evaluation.report.verdicts import verdicts
 
+T = TypeVar("T")
+
 _OF_EACH_GROUP: dict[str, Callable[[Group], Iterator[Row]]] = {
     "scores": descriptives.scores,
     "choices": descriptives.choices,
@@ -35,9 +37,11 @@ _OF_EACH_GROUP: dict[str, Callable[[Group], Iterator[Row]]] = {
     "stopping": planning.stopping,
     "planning": planning.planning,
 }
-_OF_A_QUESTION: dict[str, Callable[[Groups], Iterator[Row]]] = {
-    "rater_pairs": lambda groups: agreement.rater_pairs(groups.people),
-    "disputed": lambda groups: agreement.disputed(groups.people),
+_OF_ALL_PEOPLE: dict[str, Callable[[Group], Iterator[Row]]] = {
+    "rater_pairs": agreement.rater_pairs,
+    "disputed": agreement.disputed,
+}
+_OF_COHORTS: dict[str, Callable[[Groups], Iterator[Row]]] = {
     "cohort_agreement": cohorts.cohort_agreement,
     "cohort_differences": cohorts.cohort_differences,
 }
@@ -76,7 +80,7 @@ def build_report(
     context = Context(data, find_candidates(data, item_facts or {}), seed, planned_items, difference, epsilon)
     tables: dict[str, list[Row]] = {name: [] for name in TABLES}
     for name, row in _rows(context, wanted):
-        tables[name].append(_plain(row, TABLES[name].columns))
+        tables[name].append(plain_row(row, TABLES[name].columns))
     for name, rows in tables.items():
         if (first := TABLES[name].keys[0]) in ("group", "judge"):
             rows.sort(key=lambda row: (row[first] == ALL_JUDGES, row[first] != HUMAN, row[first]))
@@ -108,31 +112,32 @@ def _check_options(
 
 
 def _rows(context: Context, wanted: set[str]) -> Iterator[tuple[str, Row]]:
-    """Question by question, so that only one question's working arrays are held at a time."""
+    """Question by question and group by group, so that few working arrays are held at a time."""
     tally, bound = RaterTally(context.data), _bound_cohorts(context.data)
     for asked in context.data.questions:
         groups = split_into_groups(context, asked)
-        for name in wanted & _OF_EACH_GROUP.keys():
-            yield from ((name, row) for row in _of_each_group(_OF_EACH_GROUP[name], groups))
-        for name in wanted & _OF_A_QUESTION.keys():
-            yield from ((name, row) for row in _OF_A_QUESTION[name](groups))
-        if names := wanted & _OF_PANELS.keys():
-            beside = list(panels(groups, bound))
-            yield from ((name, row) for name in names for row in _OF_PANELS[name](beside))
+        everyone = _run(_OF_EACH_GROUP, wanted, groups.people)
+        yield from everyone + _run(_OF_ALL_PEOPLE, wanted, groups.people)
         if "raters" in wanted:
             tally.add(groups.people)
+        groups.people.release()
+        for group in (*groups.cohorts, *groups.judges):
+            if group.cohort is not None and len(group.outcomes) == len(groups.people.outcomes):
+                yield from ((name, row | group.key) for name, row in everyone)
+            else:
+                yield from _run(_OF_EACH_GROUP, wanted, group)
+            group.release()
+        yield from _run(_OF_COHORTS, wanted, groups)
+        if wanted & _OF_PANELS.keys():
+            yield from _run(_OF_PANELS, wanted, list(panels(groups, bound)))
     if "raters" in wanted:
         yield from (("raters", row) for row in tally.rows())
 
 
-def _of_each_group(table: Callable[[Group], Iterator[Row]], groups: Groups) -> Iterator[Row]:
-    everyone = list(table(groups.people))
-    yield from everyone
-    for group in (*groups.cohorts, *groups.judges):
-        if group.cohort is not None and len(group.outcomes) == len(groups.people.outcomes):
-            yield from (row | group.key for row in everyone)
-        else:
-            yield from table(group)
+def _run(
+    tables: dict[str, Callable[[T], Iterator[Row]]], wanted: set[str], source: T
+) -> list[tuple[str, Row]]:
+    return [(name, row) for name, table in tables.items() if name in wanted for row in table(source)]
 
 
 def _bound_cohorts(data: Encoded) -> dict[int, int]:
@@ -146,7 +151,7 @@ def _bound_cohorts(data: Encoded) -> dict[int, int]:
     return {judge: min(cohorts) for judge, cohorts in seen.items() if len(cohorts) == 1 and min(cohorts)}
 
 
-def _plain(row: Row, columns: tuple[str, ...]) -> Row:
+def plain_row(row: Row, columns: tuple[str, ...]) -> Row:
     plain: dict[str, Any] = {}
     for column in columns:
         cell = row.get(column)

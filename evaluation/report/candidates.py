@@ -9,7 +9,7 @@ from annotation.protocol.questions import Pick
 from evaluation.report.encoding import TIED, Encoded
 from evaluation.report.rows import Rows, split_unit_key, unit_key
 from evaluation.stats.figure import Floats, Ints
-from evaluation.stats.grouping import look_up
+from evaluation.stats.grouping import distinct, look_up
 
 ItemFacts = Mapping[str, Mapping[str, float]]
 
@@ -64,17 +64,17 @@ def _offered(data: Encoded, stated: Ints) -> tuple[Ints, bool]:
             picks = asked.answers.take(asked.answers.value != TIED)
             picked.append(unit_key(picks.item, picks.value.astype(np.int64)))
         else:
-            rated += [np.unique(rows.unit[rows.system > 0]) for rows in (asked.answers, asked.outcomes)]
-    seen = np.unique(np.concatenate(rated))
+            rated += [distinct(rows.unit[rows.system > 0]) for rows in (asked.answers, asked.outcomes)]
+    seen = distinct(np.concatenate(rated))
     items, systems = np.arange(len(data.items)), np.arange(1, len(data.systems))
     guessed = []
     if len(systems) <= MOST_SYSTEMS:
         seen_item, seen_system = split_unit_key(seen)
         unstated = np.setdiff1d(items, split_unit_key(stated)[0])
         for some_items, some_systems in (
-            (np.setdiff1d(items, seen_item), systems),
+            (np.setdiff1d(items, distinct(seen_item)), systems),
             (unstated, np.setdiff1d(systems, seen_system)),
         ):
             guessed.append(unit_key(some_items[:, None], some_systems[None, :]).ravel())
     assumed = len(systems) > 2 and any(map(len, guessed))
-    return np.unique(np.concatenate([seen, *picked, *guessed])), assumed
+    return distinct(np.concatenate([seen, *picked, *guessed])), assumed

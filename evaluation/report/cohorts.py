@@ -11,6 +11,7 @@ from evaluation.report.rows import Rows
 from evaluation.report.tables import Row
 from evaluation.stats.alpha import alpha
 from evaluation.stats.figure import Figure
+from evaluation.stats.grouping import count_groups, renumber
 from evaluation.stats.ratings import Level, Ratings
 
 NOTHING_SHARED = "the cohorts share no item"
@@ -22,15 +23,14 @@ def cohort_agreement(groups: Groups) -> Iterator[Row]:
         return
     level, seed = groups.people.level, groups.people.context.seed
     for a, b in combinations(groups.cohorts, 2):
-        first = a.answers.take(np.isin(a.answers.unit, b.answers.unit))
-        second = b.answers.take(np.isin(b.answers.unit, a.answers.unit))
-        row = _key(a, b) | {"units": first.ratings.units}
+        first, second = a.answers.on_units_of(b.answers), b.answers.on_units_of(a.answers)
+        row = _key(a, b) | {"units": count_groups(renumber(first.unit))}
         if not len(first):
             yield row | {"reason": NOTHING_SHARED}
             continue
         row |= cells(alpha_between(first, second, level, seed))
         for column, rows in (("within_a", first), ("within_b", second)):
-            within = alpha(rows.ratings, level)
+            within = alpha(Ratings(rows.item, rows.unit, rows.rater, rows.value), level)
             row[column] = within.value
             row["reason"] = row["reason"] or (within.reason and f"no {column}: {within.reason}")
         yield row
@@ -51,7 +51,7 @@ def alpha_between(first: Rows, second: Rows, level: Level, seed: int) -> Figure:
 
 def cohort_differences(groups: Groups) -> Iterator[Row]:
     rows = []
-    for system in groups.people.by_system if len(groups.cohorts) > 1 else ():
+    for system in sorted({system for each in groups.cohorts for system in each.by_system}):
         for a, b in combinations(groups.cohorts, 2):
             if system in a.by_system and system in b.by_system:
                 key = _key(a, b) | {"system": a.context.systems[system], "basis": a.basis}

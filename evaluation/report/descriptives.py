@@ -21,7 +21,7 @@ BINS = 10
 def scores(group: Group) -> Iterator[Row]:
     if not isinstance(question := group.question, Scale | Slider):
         return
-    for system in np.flatnonzero(np.bincount(group.outcomes.system)):
+    for system in np.flatnonzero(np.bincount(group.outcomes.system)).tolist():
         key = group.key | {"system": group.context.systems[system]}
         if (rows := group.by_system.get(system)) is None:
             yield key | {"n": 0, "items": 0, "raters": 0, "reason": NO_RATINGS}

@@ -1,5 +1,6 @@
 """From the tidy frame to arrays in an order that owes nothing to row order or raters' names."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,7 +14,7 @@ from annotation.protocol.answers import OUTCOMES
 from annotation.protocol.questions import Choice, Pick, Rank, Scale, Slider
 from evaluation.report.rows import Rows
 from evaluation.stats.figure import Floats, Ints, Mask
-from evaluation.stats.grouping import combine, per_group
+from evaluation.stats.grouping import combine, per_group, renumber
 
 TIED = -1.0  # the value of a pick that was a tie
 
@@ -77,15 +78,21 @@ def encode(frame: pd.DataFrame, protocol: Protocol) -> Encoded:
     repeat = frame["repeat"].to_numpy(dtype=np.int64)
     rater = combine(by_model.astype(np.int64), name)
     value, distinct = np.zeros(len(frame)), {}
+    said = outcome.astype(np.uint64)
     for key, line in lines.items():
-        value[line[outcome[line] == 0]], distinct[key] = _read(protocol.by_key[key], given[key], systems)
+        answered, each = line[outcome[line] == 0], protocol.by_key[key]
+        value[answered], distinct[key] = _read(each, given[key], systems)
+        said[answered] = _hash_values(each, value[answered], given[key])
 
     # People are numbered by what they answered, so that renaming them changes no figure.
     content = np.zeros(len(per_group(rater, name)), dtype=np.uint64)
-    np.add.at(content, rater, fingerprint(question, item, system, cohort, repeat, outcome, value))
+    for codes, labels in ((question, keys), (item, items), (system, systems), (cohort, cohorts)):
+        said = fingerprint(said, _hashes(labels)[codes])
+    np.add.at(content, rater, fingerprint(said, repeat))
     is_model, rater_name = per_group(rater, by_model), per_group(rater, name)
     order = np.lexsort((rater_name, np.where(is_model, 0, content), is_model))
     every = Rows(item, system, np.argsort(order)[rater], repeat, cohort, position, value)
+    del said, rater, name, question  # a large study has millions of rows
 
     questions, visit_lines = [], []
     for key, line in lines.items():
@@ -114,6 +121,18 @@ def fingerprint(*columns: NDArray[Any]) -> NDArray[np.uint64]:
     return mixed
 
 
+def _hash_values(question: Question, values: Floats, given: NDArray[Any]) -> NDArray[np.uint64]:
+    """Of the answers themselves, since their codes depend on who else is in the frame."""
+    if isinstance(question, Scale | Slider):
+        return fingerprint(values)
+    code = renumber(values.astype(np.int64))
+    return _hashes(per_group(code, given))[code]
+
+
+def _hashes(values: Iterable[Any]) -> NDArray[np.uint64]:
+    return pd.util.hash_array(np.array([ascii(each) for each in values], dtype=object))
+
+
 def _codes(column: pd.Series, also: set[str] | None = None) -> tuple[Ints, list[str]]:
     codes, seen = pd.factorize(column.to_numpy(dtype=object), use_na_sentinel=False)
     names = sorted({*seen, *(also or ())})
@@ -139,7 +158,7 @@ def _read(question: Question, given: NDArray[Any], systems: list[str]) -> tuple[
             if not np.isfinite(numbers).all():
                 raise ValueError("an answer has no value")
             return numbers, []
-        number = {name: code for code, name in enumerate(systems)}
+        number: dict[Any, int] = {name: code for code, name in enumerate(systems)}
         values = [tuple(each) if isinstance(each, list) else each for each in given]
         distinct = []
         if isinstance(question, Choice):
@@ -161,7 +180,7 @@ def _first_answers(every: Rows, line: Ints, outcome: Ints, by_model: Mask) -> In
     order = np.lexsort((rows.value, outcome[line], combine(who, rows.repeat)))
     again = np.diff(who[order], prepend=-1) == 0
     new_repeat = np.diff(rows.repeat[order], prepend=0) != 0
-    return line[order][~again | (new_repeat & by_model[line[order]])]
+    return np.asarray(line[order][~again | (new_repeat & by_model[line[order]])])
 
 
 def _asked(question: Question, rows: Rows, outcome: Ints, distinct: list[Any]) -> Asked:
@@ -184,5 +203,6 @@ def _one_per_visit(every: Rows, line: Ints) -> Ints:
 def _visits(frame: pd.DataFrame, every: Rows, line: Ints) -> Visits:
     seconds = frame["seconds"].to_numpy(dtype=np.float64, na_value=np.nan)[line]
     moments = frame["submitted_at"].to_numpy(dtype=object)[line]
-    time = np.array([np.nan if pd.isna(each) else each.timestamp() for each in moments])
+    time, known = np.full(len(line), np.nan), pd.notna(moments)
+    time[known] = [each.timestamp() for each in moments[known]]
     return Visits(every.rater[line], every.item[line], every.cohort[line], seconds, time)

@@ -67,7 +67,14 @@ class Group:
             self.name = f"model:{data.raters[judge]}"
         self.answers, self.outcomes = self._own(asked.answers), self._own(asked.outcomes)
 
+    def release(self) -> None:
+        """Drop the working arrays, which in a large study outweigh the answers."""
+        for name in ("ratings", "scored", "by_system"):
+            self.__dict__.pop(name, None)
+        self.answers, self.outcomes = replace(self.answers), replace(self.outcomes)
+
     def _own(self, rows: Rows) -> Rows:
+        rows = replace(rows)  # so that what is cached on them goes with this group
         if self.judge is not None:
             return rows.take(rows.rater == self.judge)
         people = ~self.context.data.is_model[rows.rater]

@@ -49,7 +49,8 @@ def _closeness(panel: Panel) -> Iterator[Measure]:
         yield "mean_difference", _mean_difference(*panel.scored), units
     if len(panel.judge.group.compared) > 1:
         means = [(row["judge_mean"], row["human_mean"]) for row in judge_systems([panel])]
-        tau = rank_correlation(*np.array(means).reshape(-1, 2).T.round(9), "kendall")
+        by_judge, by_people = np.array(means).reshape(-1, 2).T.round(9)
+        tau = rank_correlation(by_judge, by_people, "kendall")
         reason = "the judge or the people tell no two systems apart" if tau is None else None
         yield "system_rank_kendall", Figure(tau, reason=reason), len(means)
 
@@ -155,7 +156,7 @@ def _persona(own: Panel, other: Panel) -> Row:
     own_name, other_name = (own.context.data.cohorts[each.people.cohort or 0] for each in (own, other))
     row = {"judge": own.judge.name, "question": own.people.question.key, "own": own_name, "other": other_name}
     near, far = _distances(own), _distances(other)
-    near, far = near.take(np.isin(near.unit, far.unit)), far.take(np.isin(far.unit, near.unit))
+    near, far = near.on_units_of(far), far.on_units_of(near)
     if not len(near):
         return row | {"units": 0, "reason": "the judge answered no unit that both cohorts rated"}
     figure = Clusters(near.item).mean(near.value - far.value).figure()

@@ -11,6 +11,7 @@ from evaluation.report.summary import Tables, count, listed
 from evaluation.report.tables import Selection
 from evaluation.stats.bootstrap import MOST_BLOCKS, RESAMPLES
 from evaluation.stats.clusters import FEWEST_RATERS
+from evaluation.stats.grouping import distinct
 
 _MOST_NAMES = 10
 
@@ -34,8 +35,8 @@ def _some(names: list[str]) -> str:
 def _cohort_sizes(context: Context) -> dict[str, int]:
     visits = context.data.visits
     return {
-        context.data.cohorts[cohort]: len(np.unique(visits.rater[visits.cohort == cohort]))
-        for cohort in np.unique(visits.cohort)
+        context.data.cohorts[cohort]: len(distinct(visits.rater[visits.cohort == cohort]))
+        for cohort in distinct(visits.cohort)
         if cohort
     }
 
@@ -45,7 +46,7 @@ def _collection(context: Context, versions: list[int], simulated: bool) -> Itera
     if len(visits.rater):
         per_item = np.unique(visits.item, return_counts=True)[1]
         each = f"{per_item.min()}" + (f" to {per_item.max()}" if np.ptp(per_item) else "")
-        raters = count(len(np.unique(visits.rater)), "simulated rater" if simulated else "rater")
+        raters = count(len(distinct(visits.rater)), "simulated rater" if simulated else "rater")
         ratings, items = count(len(visits.rater), "rating"), count(len(per_item), "item")
         yield f"{raters} gave {ratings} of {items} ({each} per item)."
         if cohorts := [f"{name} ({count(size, 'rater')})" for name, size in _cohort_sizes(context).items()]:
@@ -99,7 +100,7 @@ def _analysis(context: Context, tables: Tables) -> Iterator[str]:
         resampled = any(row["low"] is not None for row in alphas)
         yield f"Agreement is Krippendorff's alpha ({levels}){resampling if resampled else ''}."
     if any(row["low"] is not None for row in tables["scores"] + tables["choices"]):
-        if len(np.unique(data.visits.rater)) >= FEWEST_RATERS:
+        if len(distinct(data.visits.rater)) >= FEWEST_RATERS:
             yield (
                 "Intervals for means and shares use the variance of resampling items and raters "
                 f"independently (Owen 2007), or items alone where fewer than {FEWEST_RATERS} people rated."
@@ -129,7 +130,7 @@ def write_notes(context: Context, tables: Tables) -> Iterator[str]:
     data, visits = context.data, context.data.visits
     if data.unknown_questions:
         yield f"Answers to questions that the protocol lacks are left out: {_some(data.unknown_questions)}."
-    sizes = {HUMAN: len(np.unique(visits.rater))} | {
+    sizes = {HUMAN: len(distinct(visits.rater))} | {
         f"{HUMAN}:{name}": size for name, size in _cohort_sizes(context).items()
     }
     few = {name for name, raters in sizes.items() if 0 < raters < FEWEST_RATERS}
@@ -175,8 +176,8 @@ def _systems_differ(context: Context) -> bool:
             units = asked.answers.per_unit()
             if isinstance(asked.question, Pick):
                 units = context.candidates.spread(units, None)[0]
-        if not asked.question.show_if and len(units) < len(np.unique(units.item)) * len(
-            np.unique(units.system)
+        if not asked.question.show_if and len(units) < len(distinct(units.item)) * len(
+            distinct(units.system)
         ):
             return True
     return False

@@ -13,7 +13,6 @@ from evaluation.report.tables import Row
 from evaluation.stats.alt_test import AltTest, alt_test, best_constant
 from evaluation.stats.correlation import correlation
 from evaluation.stats.figure import Figure, Floats
-from evaluation.stats.grouping import look_up
 from evaluation.stats.ratings import Ratings
 from evaluation.stats.votes import plurality
 
@@ -96,8 +95,7 @@ class Panel:
 
 def match_units(human: Rows, judged: Rows) -> tuple[Rows, Rows]:
     """Both, cut to the units they share. The judge has one row a unit."""
-    human = human.take(look_up(judged.unit, human.unit) >= 0)
-    return human, judged.take(look_up(human.unit, judged.unit) >= 0)
+    return human.on_units_of(judged), judged.on_units_of(human)
 
 
 def panels(groups: Groups, bound: dict[int, int]) -> Iterator[Panel]:

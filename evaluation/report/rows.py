@@ -8,7 +8,7 @@ import numpy as np
 
 from evaluation.stats.clusters import Clusters
 from evaluation.stats.figure import Floats, Ints, Mask
-from evaluation.stats.grouping import combine, group_means, per_group, renumber
+from evaluation.stats.grouping import combine, group_means, look_up, per_group, renumber
 from evaluation.stats.ratings import Ratings
 
 _SYSTEM_BITS = 28
@@ -33,6 +33,9 @@ class Rows:
         if which.dtype == bool and which.all():
             return self
         return Rows(*(getattr(self, column.name)[which] for column in fields(self)))
+
+    def on_units_of(self, other: "Rows") -> "Rows":
+        return self.take(look_up(other.unit, self.unit) >= 0)
 
     def sorted(self) -> "Rows":
         return self.take(np.argsort(combine(self.unit, combine(self.rater, self.repeat)), kind="stable"))

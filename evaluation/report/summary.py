@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from annotation.protocol import Protocol, Question
 from evaluation.report.groups import HUMAN
 from evaluation.report.tables import TIE, Row
+from evaluation.report.verdicts import TOO_LITTLE_DATA
 from evaluation.stats.figure import ERROR_RATE
 
 Tables = dict[str, list[Row]]
@@ -27,7 +28,7 @@ def summarise(tables: Tables, protocol: Protocol, simulated: bool) -> list[str]:
     sentences += findings[:MOST_QUESTIONS]
     if len(findings) > MOST_QUESTIONS:
         sentences.append(f"The tables cover {count(len(findings) - MOST_QUESTIONS, 'more question')}.")
-    sentences += _judges(tables)
+    sentences += [*_cohorts(tables), *_judges(tables)]
     return sentences if len(sentences) > simulated else [*sentences, "There are no answers to report yet."]
 
 
@@ -121,21 +122,54 @@ def _description(tables: Tables, key: Row) -> str:
     return f"{count(sum(row['n'] for row in _select(tables, 'written', **key)), 'written answer')}."
 
 
+def _subject(row: Row) -> str:
+    return str(row["question"] + (f" of {row['system']}" if row["system"] else ""))
+
+
+def _cohorts(tables: Tables) -> Iterator[str]:
+    tested = [row for row in tables["cohort_differences"] if row["p_adjusted"] is not None]
+    if not tested:
+        return
+    row = min(tested, key=lambda each: each["p_adjusted"])
+    clear = sum(each["p_adjusted"] < ERROR_RATE for each in tested)
+    if not clear:
+        yield "On the items they share, no difference between cohorts is clear."
+        return
+    yield (
+        f"Cohorts differ in {clear} of {count(len(tested), 'comparison')}, most clearly on {_subject(row)}: "
+        f"{row['mean_a']:.2f} from {row['a']} against {row['mean_b']:.2f} from {row['b']} ({row['basis']})."
+    )
+
+
+def _judge_details(tables: Tables, name: str) -> Iterator[str]:
+    own = {(row["group"], row["question"]) for row in _select(tables, "verdicts", judge=name)}
+    orders = [
+        row["value"] > 1 - 1e-9
+        for row in _select(tables, "judges", judge=name, measure="system_rank_kendall")
+        if (row["group"], row["question"]) in own and row["value"] is not None
+    ]
+    if orders:
+        yield f"It ranks the systems as people do on {sum(orders)} of {count(len(orders), 'question')}."
+    if compared := [row for row in _select(tables, "personas", judge=name) if row["low"] is not None]:
+        closer = sum(row["closer"] == row["own"] for row in compared)
+        yield f"It is clearly closer to its own cohort in {closer} of {count(len(compared), 'comparison')}."
+
+
 def _judges(tables: Tables) -> Iterator[str]:
     names = list(dict.fromkeys(row["judge"] for row in tables["verdicts"]))
     for name in names[:MOST_JUDGES]:
         questions: dict[str, list[str]] = {}
         for row in _select(tables, "verdicts", judge=name):
-            questions.setdefault(row["verdict"], []).append(row["question"])
+            lacking = f" lacks {count(row['missing_units'], 'unit')}" * (row["verdict"] == TOO_LITTLE_DATA)
+            questions.setdefault(row["verdict"], []).append(row["question"] + lacking)
         verdicts = "; ".join(f"{verdict} ({listed(keys)})" for verdict, keys in questions.items())
-        yield f"Judge {name}: {verdicts}."
+        yield " ".join([f"Judge {name}: {verdicts}.", *_judge_details(tables, name)])
     if len(names) > MOST_JUDGES:
         yield f"The table of verdicts covers {count(len(names) - MOST_JUDGES, 'more judge')}."
     gains = [row for row in _select(tables, "estimates", group=HUMAN) if (row["gain"] or 0) >= 1.2]
     if gains:
         row = max(gains, key=lambda each: each["gain"])
-        subject = row["question"] + (f" of {row['system']}" if row["system"] else "")
         yield (
-            f"The largest saving is on {subject}: with {row['judge']}, the {row['human_items']:,} items "
+            f"The largest saving is on {_subject(row)}: with {row['judge']}, the {row['human_items']:,} items "
             f"that people rated are worth about {row['gain'] * row['human_items']:,.0f}."
         )

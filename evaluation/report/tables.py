@@ -6,6 +6,8 @@ Every output format renders from here, so this module imports nothing heavy.
 from dataclasses import dataclass, field
 from typing import Any
 
+from evaluation.report.metric_tables import METRIC_TABLES
+
 Row = dict[str, Any]
 
 TIE = "(tie)"
@@ -238,6 +240,7 @@ _TABLES = (
         "judge group question system",
         "estimate low high human_items judge_items gain basis reason",
     ),
+    *(_table(name, "Automatic metrics", *rest) for name, *rest in METRIC_TABLES),
 )
 
 TABLES: dict[str, Table] = {table.name: table for table in _TABLES}

@@ -57,7 +57,7 @@ def _margins(ratings: Ratings, bootstrap: ItemBootstrap) -> object:
 def _nominal(ratings: Ratings, bootstrap: ItemBootstrap) -> Figure:
     def statistic(observed: Floats, margins: Floats) -> Floats:
         n = margins.sum(axis=0)
-        return 1 - (n - 1) * observed / (n**2 - (margins**2).sum(axis=0))
+        return np.asarray(1 - (n - 1) * observed / (n**2 - (margins**2).sum(axis=0)))
 
     observed = ratings.unequal_pairs() / (ratings.unit_size - 1)
     return bootstrap.figure(
@@ -88,7 +88,7 @@ def _ordinal(ratings: Ratings, bootstrap: ItemBootstrap) -> Figure:
         n = margins.sum(axis=0)
         rank = np.cumsum(margins, axis=0) - margins / 2 - n / 2
         observed = (coincidences * (rank[cell_higher] - rank[cell_lower]) ** 2).sum(axis=0)
-        return 1 - (n - 1) * observed / (n * (margins * rank**2).sum(axis=0))
+        return np.asarray(1 - (n - 1) * observed / (n * (margins * rank**2).sum(axis=0)))
 
     weight = times / (ratings.unit_size[unit] - 1)
     coincidences = bootstrap.totals(ratings.unit_item[unit], cell, weight, count_groups(cell))
@@ -105,7 +105,7 @@ def _ratio(ratings: Ratings, bootstrap: ItemBootstrap) -> Figure:
             rows = slice(start, start + step)
             distances = ratio_distance(values[rows, None], values[None, :])
             expected += (margins[rows] * (distances @ margins)).sum(axis=0)
-        return 1 - (margins.sum(axis=0) - 1) * observed / expected
+        return np.asarray(1 - (margins.sum(axis=0) - 1) * observed / expected)
 
     unit, lower, higher, times = ratings.disagreements
     distance = ratio_distance(values[lower], values[higher])

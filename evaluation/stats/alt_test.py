@@ -77,7 +77,7 @@ def _raters_lead(people: Ratings, judge: Floats, nominal: bool) -> Floats:
         row = look_up(unit * width + code, people.unit * width + judge_code)
         found = (row >= 0) & (people.values[judge_code] == judge)
         with_judge = np.where(found, times[row], 0) - (judge == people.value)
-        return np.sign(times[people.tally_row] - 1 - with_judge).astype(np.float64)
+        return np.asarray(np.sign(times[people.tally_row] - 1 - with_judge).astype(np.float64))
     # Of two answers, the one nearer the others' mean has the lower RMSE against them.
     others = mean_of_others(people)
     lead = np.abs(judge - others) - np.abs(people.value - others)

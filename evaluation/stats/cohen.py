@@ -29,6 +29,7 @@ class RaterPairs:
         self.first: Ints = per_group(self._pair, ratings.rater[self._left])
         self.second: Ints = per_group(self._pair, ratings.rater[self._right])
         self.units: Ints = np.bincount(self._pair)
+        self._items = np.bincount(per_group(combine(self._pair, ratings.item[self._left]), self._pair))
 
     def percent_agreement(self) -> Floats:
         code = self._ratings.code
@@ -52,9 +53,7 @@ class RaterPairs:
         mean = float(kappas[defined].mean())
         rows = defined[self._pair]
         item = ratings.item[self._left[rows]]
-        pair = self._pair[rows]
-        shared_items = np.bincount(per_group(combine(pair, item), pair), minlength=len(defined))
-        if np.median(shared_items[defined]) < FEWEST_ITEMS:
+        if np.median(self._items[defined]) < FEWEST_ITEMS:
             reason = f"no interval: most pairs of raters share fewer than {FEWEST_ITEMS} items"
             return Figure(mean, reason=reason)
         estimate = Clusters(item).estimate(mean, influence[rows] / defined.sum())
@@ -95,4 +94,4 @@ class RaterPairs:
         start = end - size
         lower = values[own] * (below - start) - (running[below] - running[start])
         higher = running[end] - running[up_to] - values[own] * (end - up_to)
-        return (lower + higher) / size
+        return np.asarray((lower + higher) / size)

@@ -71,4 +71,4 @@ def _residuals(values: Floats, fixed: tuple[Ints, ...]) -> Floats:
             values = values - group_means(group, values)[group]
         if np.abs(values - before).max() < 1e-12:
             break
-    return values
+    return np.asarray(values)

@@ -13,7 +13,7 @@ def fleiss_kappa(ratings: Ratings, seed: int | None = None) -> Figure:
 
     def statistic(unequal: Floats, paired: Floats, shares: Floats) -> Floats:
         by_chance = 1 - ((shares / shares.sum(axis=0)) ** 2).sum(axis=0)
-        return 1 - unequal / paired / by_chance
+        return np.asarray(1 - unequal / paired / by_chance)
 
     bootstrap = ItemBootstrap(ratings.items, seed)
     size, item = ratings.unit_size, ratings.unit_item

@@ -13,10 +13,16 @@ def renumber(labels: NDArray[Any]) -> Ints:
     if len(labels) == 0:
         return np.zeros(0, dtype=np.int64)
     if labels.dtype.kind == "i" and labels.min() >= 0 and labels.max() <= 8 * len(labels):
-        return (np.cumsum(np.bincount(labels) > 0) - 1)[labels]
+        return np.asarray((np.cumsum(np.bincount(labels) > 0) - 1)[labels])
     if np.all(labels[1:] >= labels[:-1]):
         return np.concatenate(([0], np.cumsum(labels[1:] != labels[:-1])))
     return np.unique(labels, return_inverse=True)[1]
+
+
+def distinct(labels: Ints) -> Ints:
+    """As `np.unique`, whose hashing is several times slower than sorting on millions of labels."""
+    labels = np.sort(labels)
+    return np.asarray(labels[np.diff(labels, prepend=labels[:1] - 1) != 0])
 
 
 def combine(major: Ints, minor: Ints) -> Ints:

@@ -30,7 +30,7 @@ def gwet_ac(
 
     def statistic(distance: Floats, paired: Floats, shares: Floats) -> Floats:
         by_chance = chance_factor * (1 - ((shares / shares.sum(axis=0)) ** 2).sum(axis=0))
-        return 1 - distance / paired / (1 - by_chance)
+        return np.asarray(1 - distance / paired / (1 - by_chance))
 
     bootstrap = ItemBootstrap(ratings.items, seed)
     size, item = ratings.unit_size, ratings.unit_item
@@ -67,4 +67,4 @@ def _distances(categories: Floats, weights: Weights) -> Floats:
         case "bipolar":
             room = (first + second - 2 * categories[0]) * (2 * categories[-1] - first - second)
             distances = gap**2 / np.where(gap == 0, 1, room)
-    return distances / distances.max()
+    return np.asarray(distances / distances.max())

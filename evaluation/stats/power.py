@@ -88,7 +88,7 @@ def _chi_square(normal: Floats, freedom: int) -> Floats:
     """Chi-square over its degrees of freedom, from normal draws (Wilson and Hilferty)."""
     spread = 2 / (9 * freedom)
     root = np.maximum(1 - spread + normal * spread**0.5, 0)
-    return root * root * root
+    return np.asarray(root * root * root)
 
 
 def _smallest(is_enough: Callable[[int], bool], start: int) -> int | None:

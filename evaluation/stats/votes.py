@@ -20,7 +20,7 @@ def plurality(ratings: Ratings) -> Floats:
     """Per unit, the most frequent value. Among equals, that of the lowest-numbered rater."""
     times = ratings.tally.times[ratings.tally_row]
     order = np.lexsort((ratings.rater, -times, ratings.unit))
-    return ratings.value[order[np.cumsum(ratings.unit_size) - ratings.unit_size]]
+    return np.asarray(ratings.value[order[np.cumsum(ratings.unit_size) - ratings.unit_size]])
 
 
 def mean_of_others(ratings: Ratings) -> Floats:
