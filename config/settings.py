@@ -42,6 +42,12 @@ MIDDLEWARE = [
 ]
 # Each kind of job, and its subclass of annotation.jobs.Work.
 JOB_KINDS = {
+    "generate": "generation.runs.work.Generating",
+    "generate-preview": "generation.runs.work.Preview",
+    "criteria": "generation.opinions.criteria.CriteriaWork",
+    "tag-turns": "generation.counter_speech.tagging.Tagging",
+    "jury": "generation.stances.jury.Polling",
+    "score": "evaluation.metrics.work.ScoringWork",
     "upload-preview": "annotation.imports.jobs.Previewing",
     "upload-import": "annotation.imports.jobs.Importing",
     "report": "evaluation.reporting.jobs.ReportWork",

@@ -1,0 +1,137 @@
+"""Starting, pausing, resuming, cancelling and retrying jobs."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.utils import timezone
+
+from annotation.bulk import insert_rows
+from annotation.errors import UserError
+from annotation.jobs.leases import LEASE, lock_job
+from annotation.jobs.queue import announce
+from annotation.jobs.work import kind_of
+from annotation.models import Job, JobUnit, Study
+
+MOST_CONCURRENCY = 256
+State = Job.State
+UNFINISHED = (State.RUNNING, State.PAUSED)
+_FRESH = {"state": JobUnit.State.WAITING, "attempts": 0, "error": "", "finished_at": None}
+
+
+@transaction.atomic
+def start_job(
+    study: Study,
+    kind: str,
+    title: str,
+    *,
+    arguments: Mapping[str, Any] | None = None,
+    units: Mapping[str, Any] | None = None,
+    concurrency: int = 1,
+    result_url: str = "",
+    user: User | None = None,
+    foreground: bool = False,
+) -> Job:
+    """Store a job and hand it to the workers, or with `foreground` keep it for `run_in_foreground`.
+
+    `units` maps each unit's key to its input. Without it, the job is one unit.
+    """
+    if kind not in settings.JOB_KINDS:
+        raise LookupError(f"{kind} is not in settings.JOB_KINDS")
+    _check_concurrency(concurrency)
+    job = Job.objects.create(
+        study=study,
+        kind=kind,
+        title=title,
+        arguments=dict(arguments or {}),
+        concurrency=concurrency,
+        result_url=result_url,
+        created_by=user,
+    )
+    _add_units(job, {title: {}} if units is None else units)
+    _set_running(job, foreground)
+    return job
+
+
+@transaction.atomic
+def continue_job(
+    job: Job, *, arguments: Mapping[str, Any], units: Mapping[str, Any], concurrency: int, foreground: bool
+) -> None:
+    """Go on with an unfinished job under new settings. `units` are all that is still to do."""
+    _check_concurrency(concurrency)
+    lock_job(job)
+    known = {key: (pk, state) for pk, key, state in job.units.values_list("pk", "key", "state")}
+    unwanted = [pk for key, (pk, state) in known.items() if key not in units and state == "waiting"]
+    again = [pk for key, (pk, state) in known.items() if key in units and state == "failed"]
+    for start in range(0, max(len(unwanted), len(again)), 5000):
+        job.units.filter(pk__in=unwanted[start : start + 5000]).delete()
+        job.units.filter(pk__in=again[start : start + 5000]).update(**_FRESH)
+    _add_units(job, {key: each for key, each in units.items() if key not in known})
+    job.arguments, job.concurrency = dict(arguments), concurrency
+    job.save(update_fields=["arguments", "concurrency"])
+    _set_running(job, foreground)
+
+
+@transaction.atomic
+def pause_job(job: Job, reason: str = "") -> None:
+    """Start no more units. Those in hand are stored if they finish."""
+    if _needs_change(job, State.PAUSED, allowed=[State.RUNNING]):
+        job.state, job.message = State.PAUSED, reason
+        job.save(update_fields=["state", "message"])
+
+
+@transaction.atomic
+def resume_job(job: Job, *, foreground: bool = False) -> None:
+    if _needs_change(job, State.RUNNING, allowed=[State.PAUSED]) or foreground:
+        _set_running(job, foreground)
+
+
+@transaction.atomic
+def cancel_job(job: Job, reason: str = "") -> None:
+    """End the job for good. What it has stored stays, and nothing more is added."""
+    if _needs_change(job, State.CANCELLED, allowed=list(UNFINISHED)):
+        job.state, job.message, job.finished_at = State.CANCELLED, reason, timezone.now()
+        job.save(update_fields=["state", "message", "finished_at"])
+        kind_of(job).ended(job)
+
+
+@transaction.atomic
+def retry_failures(job: Job, *, foreground: bool = False) -> int:
+    lock_job(job)
+    if job.state == State.CANCELLED:
+        raise UserError(f"Job {job.pk} was cancelled. Start it anew.")
+    count = job.units.filter(state=JobUnit.State.FAILED).update(**_FRESH)
+    if not count:
+        raise UserError(f"Job {job.pk} has no failures to retry.")
+    _set_running(job, foreground)
+    return count
+
+
+def _needs_change(job: Job, wanted: str, *, allowed: list[str]) -> bool:
+    lock_job(job)
+    if job.state != wanted and job.state not in allowed:
+        raise UserError(f"Job {job.pk} has ended ({job.state}).")
+    return job.state != wanted
+
+
+def _check_concurrency(concurrency: int) -> None:
+    if not 1 <= concurrency <= MOST_CONCURRENCY:
+        raise UserError(f"Concurrency is a number from 1 to {MOST_CONCURRENCY}, not {concurrency}.")
+
+
+def _add_units(job: Job, units: Mapping[str, Any]) -> None:
+    insert_rows(
+        JobUnit,
+        ["job", "key", "input", "state", "holder", "attempts", "error"],
+        ((job.pk, key, each, "waiting", "", 0, "") for key, each in units.items()),
+    )
+
+
+def _set_running(job: Job, foreground: bool) -> None:
+    job.state, job.message, job.finished_at = State.RUNNING, "", None
+    job.foreground_until = timezone.now() + LEASE if foreground else None
+    job.save(update_fields=["state", "message", "finished_at", "foreground_until"])
+    if not foreground:
+        transaction.on_commit(lambda: announce(job))

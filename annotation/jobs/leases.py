@@ -1,0 +1,82 @@
+"""Who holds which unit. A lease is short and renewed often, so a dead process is soon noticed."""
+
+from collections.abc import Collection
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import F, QuerySet
+from django.utils import timezone
+
+from annotation.models import Job, JobUnit
+
+LEASE = timedelta(seconds=10)
+MOST_ATTEMPTS = 5
+State = JobUnit.State
+OPEN = (State.WAITING, State.LEASED)
+
+
+def lock_job(job: Job) -> None:
+    """Wait for other changes to the job, and read what they left."""
+    locked = Job.objects.select_for_update(no_key=True)
+    job.refresh_from_db(from_queryset=locked, fields=["state", "concurrency", "message", "warnings"])
+
+
+def in_hand(job: Job) -> QuerySet[JobUnit]:
+    return job.units.filter(state=State.LEASED, lease_ends__gt=timezone.now())
+
+
+def lapsed(job: Job) -> QuerySet[JobUnit]:
+    return job.units.filter(state=State.LEASED, lease_ends__lte=timezone.now())
+
+
+def claim_units(job: Job, holder: str, most: int) -> list[JobUnit]:
+    """Lease up to `most` units, within the job's concurrency. The job must be locked."""
+    now = timezone.now()
+    leased = job.units.filter(state=State.LEASED)
+    leases = list(leased.values_list("pk", "holder", "lease_ends"))
+    # A holder whose own renewal was held up is still working on those units.
+    lost = [pk for pk, owner, ends in leases if owner != holder and ends and ends <= now]
+    busy = len(leases) - (_take_back(leased.filter(pk__in=lost, lease_ends__lte=now)) if lost else 0)
+    room = min(most, job.concurrency - busy)
+    if room <= 0:
+        return []
+    waiting = job.units.filter(state=State.WAITING).select_for_update(skip_locked=True)
+    units = list(waiting.only("job", "key", "input").order_by("pk")[:room])
+    JobUnit.objects.filter(pk__in=[unit.pk for unit in units]).update(
+        state=State.LEASED, holder=holder, lease_ends=now + LEASE, attempts=F("attempts") + 1
+    )
+    return units
+
+
+@transaction.atomic
+def renew_leases(keys: Collection[int], holder: str) -> None:
+    _unlocked(_held(keys, holder)).update(lease_ends=timezone.now() + LEASE)
+
+
+def release_units(keys: Collection[int], holder: str) -> None:
+    _held(keys, holder).update(state=State.WAITING, lease_ends=None, attempts=F("attempts") - 1)
+
+
+def end_unit(key: int, state: str) -> bool:
+    """Mark a unit as done or failed, unless it has ended. Whoever finishes first wins, lease or not."""
+    unit = JobUnit.objects.filter(pk=key, state__in=OPEN)
+    return bool(unit.update(state=state, lease_ends=None, finished_at=timezone.now()))
+
+
+def _held(keys: Collection[int], holder: str) -> QuerySet[JobUnit]:
+    return JobUnit.objects.filter(pk__in=keys, holder=holder, state=State.LEASED)
+
+
+def _unlocked(units: QuerySet[JobUnit]) -> QuerySet[JobUnit]:
+    # A locked unit is being stored by a live process, however long that takes.
+    keys = list(units.select_for_update(skip_locked=True).values_list("pk", flat=True))
+    return JobUnit.objects.filter(pk__in=keys)
+
+
+def _take_back(units: QuerySet[JobUnit]) -> int:
+    units = _unlocked(units)
+    error = f"Its process died {MOST_ATTEMPTS} times while working on it, perhaps for lack of memory."
+    failed = units.filter(attempts__gte=MOST_ATTEMPTS).update(
+        state=State.FAILED, lease_ends=None, error=error, finished_at=timezone.now()
+    )
+    return failed + units.filter(state=State.LEASED).update(state=State.WAITING, lease_ends=None)

@@ -1,0 +1,88 @@
+"""How far a job is, derived from its units."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+
+from django.db.models import Count, Q
+from django.utils import timezone
+
+from annotation.models import Job, JobUnit
+
+# Time left follows the recent pace, so it recovers after a slow spell.
+PACE_WINDOW = timedelta(minutes=5)
+PATIENCE = timedelta(seconds=15)
+
+
+@dataclass(frozen=True)
+class Progress:
+    job: Job
+    total: int
+    done: int
+    failed: int
+    in_hand: int
+    share: float
+    seconds_left: float | None
+
+    @property
+    def ended(self) -> int:
+        return self.done + self.failed
+
+    @property
+    def percent(self) -> int:
+        return int(100 * self.share)
+
+    @property
+    def done_percent(self) -> int:
+        return 0 if self.failed else self.percent
+
+    @property
+    def leads_on(self) -> bool:
+        """Whether the job's page has nothing to say that should keep anyone from the result."""
+        job = self.job
+        return job.state == Job.State.DONE and bool(job.result_url) and not (self.failed or job.warnings)
+
+    @property
+    def running(self) -> bool:
+        return self.job.state == Job.State.RUNNING
+
+    @property
+    def unfinished(self) -> bool:
+        return self.running or self.job.state == Job.State.PAUSED
+
+    @property
+    def can_retry(self) -> bool:
+        return self.failed > 0 and self.job.state != Job.State.CANCELLED
+
+    @property
+    def status(self) -> str:
+        if self.running and not self.in_hand:
+            return "Waiting"
+        if self.job.state == Job.State.DONE and self.failed:
+            return "Done, with failures"
+        return self.job.state.capitalize()
+
+    @property
+    def lacks_worker(self) -> bool:
+        return self.running and not self.in_hand and timezone.now() - self.job.created_at > PATIENCE
+
+
+def progress_of(job: Job) -> Progress:
+    now = timezone.now()
+    since = max(job.working_since or now, now - PACE_WINDOW)
+    counts = job.units.aggregate(
+        total=Count("pk"),
+        done=Count("pk", filter=Q(state=JobUnit.State.DONE)),
+        failed=Count("pk", filter=Q(state=JobUnit.State.FAILED)),
+        in_hand=Count("pk", filter=Q(state=JobUnit.State.LEASED, lease_ends__gt=now)),
+        recent=Count("pk", filter=Q(finished_at__gte=since)),
+    )
+    recent = counts.pop("recent")
+    partly = min(job.partly_done, counts["in_hand"])
+    ended = counts["done"] + counts["failed"] + partly
+    seconds_left = None
+    if job.state == Job.State.RUNNING and counts["in_hand"] and recent + partly > 0:
+        # One long unit has reported its share of all the time it has had, not of the window.
+        elapsed = now - (since if recent else job.working_since or since)
+        seconds_left = (counts["total"] - ended) * elapsed.total_seconds() / (recent + partly)
+    share = ended / counts["total"] if counts["total"] else 1
+    return Progress(job, share=share, seconds_left=seconds_left, **counts)

@@ -1,0 +1,265 @@
+"""Doing a job's units. Workers and commands in the foreground run this same code.
+
+The calling thread claims and stores. Each unit is performed in a thread of its own, and one
+more thread renews the leases, so that neither a slow unit nor a slow store lets them lapse.
+"""
+
+import logging
+import queue
+import threading
+import time
+import uuid
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, TypeVar
+
+from django.db import InterfaceError, OperationalError, connection, transaction
+from django.utils import timezone
+
+from annotation.errors import UserError
+from annotation.jobs import leases
+from annotation.jobs.work import PauseJob, Stopped, Unit, Work, kind_of
+from annotation.models import Job, JobUnit
+
+BEAT_SECONDS = 1.0
+# How long a process that is told to stop waits for the units in hand.
+GRACE_SECONDS = 5.0
+DATABASE_PATIENCE_SECONDS = 300.0
+MOST_WARNINGS = 20
+_DATABASE_AWAY = (OperationalError, InterfaceError)
+T = TypeVar("T")
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class _Performed:
+    unit: Unit
+    outcome: Any = None
+    error: BaseException | None = None
+
+
+@dataclass
+class _Query:
+    function: Callable[[], Any]
+    answer: Future[Any]
+
+
+class Run:
+    """One process's turn at a job."""
+
+    def __init__(
+        self,
+        job: Job,
+        *,
+        threads: int,
+        foreground: bool = False,
+        must_stop: Callable[[], bool] = lambda: False,
+        on_beat: Callable[[], None] = lambda: None,
+    ) -> None:
+        self.job, self.threads, self.foreground = job, threads, foreground
+        self.must_stop, self.on_beat = must_stop, on_beat
+        self.holder = uuid.uuid4().hex
+        self.held: dict[int, Unit] = {}
+        self.events: queue.SimpleQueue[_Performed | _Query] = queue.SimpleQueue()
+        self.stopping = threading.Event()
+        self.ended = threading.Event()
+        self.has_claimed = False
+
+    def run(self) -> None:
+        """Work until the job stops or, in a worker, until there is nothing left to claim."""
+        heartbeat = threading.Thread(target=self._beat, daemon=True)
+        heartbeat.start()
+        try:
+            try:
+                self.work: Work = kind_of(self.job)(self.job)
+            except Exception as error:
+                self._pause(_explained(error, self.job))
+                return
+            try:
+                self._dispatch()
+            finally:
+                self.work.close()
+        finally:
+            self.stopping.set()
+            self.ended.set()
+            if self.held:
+                leases.release_units(list(self.held), self.holder)
+            heartbeat.join(GRACE_SECONDS)
+
+    def _dispatch(self) -> None:
+        performed: list[_Performed] = []
+        give_up_at = None
+        while True:
+            if give_up_at is None and self.must_stop():
+                give_up_at = time.monotonic() + GRACE_SECONDS
+                self.stopping.set()
+            if performed or (len(self.held) < self.threads and not self.stopping.is_set()):
+                claimed = _patiently(partial(self._store_and_claim, performed))
+                for each in performed:
+                    del self.held[each.unit.pk]
+                for row in claimed:
+                    unit = self.held[row.pk] = Unit(row.pk, row.key, row.input, self.stopping, self._query)
+                    threading.Thread(target=self._perform, args=[unit], daemon=True).start()
+            if not self.held:
+                _patiently(self._end_job_if_complete)
+                if self.stopping.is_set() or not self.foreground:
+                    return
+            if give_up_at is not None and time.monotonic() > give_up_at:
+                return
+            performed = self._serve_until_performed()
+
+    def _serve_until_performed(self) -> list[_Performed]:
+        """Answer the units' queries until some have finished, or a beat has passed."""
+        performed: list[_Performed] = []
+        deadline = time.monotonic() + BEAT_SECONDS
+        while True:
+            try:
+                event = self.events.get(timeout=0 if performed else max(deadline - time.monotonic(), 0))
+            except queue.Empty:
+                return performed
+            if isinstance(event, _Performed):
+                performed.append(event)
+                continue
+            try:
+                event.answer.set_result(_patiently(event.function))
+            except Exception as error:
+                event.answer.set_exception(error)
+
+    def _query(self, function: Callable[[], Any]) -> Any:
+        answer: Future[Any] = Future()
+        self.events.put(_Query(function, answer))
+        while not self.ended.is_set():
+            try:
+                return answer.result(BEAT_SECONDS)
+            except TimeoutError:
+                continue
+        raise Stopped
+
+    def _perform(self, unit: Unit) -> None:
+        try:
+            self.events.put(_Performed(unit, outcome=self.work.perform(unit)))
+        except BaseException as error:
+            self.events.put(_Performed(unit, error=error))
+        finally:
+            connection.close()
+
+    @transaction.atomic
+    def _store_and_claim(self, performed: list[_Performed]) -> list[JobUnit]:
+        # One commit for both keeps the job's slots full, and costs SQLite one wait for the disk.
+        jobs = Job.objects.filter(pk=self.job.pk)
+        if performed and jobs.filter(state=Job.State.CANCELLED).exists():
+            leases.release_units([each.unit.pk for each in performed], self.holder)
+        else:
+            for each in performed:
+                self._store(each)
+        leases.lock_job(self.job)
+        given = [warning for each in performed for warning in each.unit.warnings]
+        warnings = list(dict.fromkeys(self.job.warnings + given))[:MOST_WARNINGS]
+        if warnings != self.job.warnings:
+            jobs.update(warnings=warnings)
+        if self.job.state != Job.State.RUNNING:
+            self.stopping.set()
+        if self.stopping.is_set():
+            return []
+        from_standstill = not self.has_claimed and not leases.in_hand(self.job).exists()
+        claimed = leases.claim_units(self.job, self.holder, self.threads - len(self.held) + len(performed))
+        if claimed and from_standstill:
+            jobs.update(working_since=timezone.now(), activity="", partly_done=0)
+        self.has_claimed |= bool(claimed)
+        # A unit that was taken from us and given back is one we are still performing.
+        return [row for row in claimed if row.pk not in self.held.keys() - {p.unit.pk for p in performed}]
+
+    def _store(self, performed: _Performed) -> None:
+        unit, error = performed.unit, performed.error
+        row = JobUnit.objects.filter(pk=unit.pk)
+        if error is None:
+            try:
+                with transaction.atomic():
+                    if leases.end_unit(unit.pk, JobUnit.State.DONE):
+                        result = self.work.store(unit, performed.outcome)
+                        if result is not None:
+                            row.update(result=result)
+                return
+            except _DATABASE_AWAY:
+                raise
+            except (Exception, Stopped) as raised:
+                error = raised
+        if isinstance(error, Stopped | PauseJob):
+            leases.release_units([unit.pk], self.holder)
+            if isinstance(error, PauseJob):
+                self._pause(str(error))
+        elif leases.end_unit(unit.pk, JobUnit.State.FAILED):
+            row.update(error=_explained(error, self.job))
+            if isinstance(error, UserError):
+                self.work.store_failure(unit, error)
+
+    def _pause(self, reason: str) -> None:
+        self.stopping.set()
+        running = Job.objects.filter(pk=self.job.pk, state=Job.State.RUNNING)
+        running.update(state=Job.State.PAUSED, message=reason)
+
+    @transaction.atomic
+    def _end_job_if_complete(self) -> None:
+        job, units = self.job, self.job.units
+        leases.lock_job(job)
+        if job.state in (Job.State.DONE, Job.State.FAILED) or units.filter(state__in=leases.OPEN).exists():
+            return
+        # Even if it was paused or cancelled a moment ago: everything is stored, so it is done.
+        self.stopping.set()
+        failure = units.filter(state=JobUnit.State.FAILED).order_by("pk").first()
+        job.state, job.message, job.finished_at = Job.State.DONE, "", timezone.now()
+        if failure and not units.filter(state=JobUnit.State.DONE).exists():
+            job.state, job.message = Job.State.FAILED, failure.error
+        else:
+            try:
+                with transaction.atomic():
+                    self.work.finish()
+            except _DATABASE_AWAY:
+                raise
+            except Exception as error:
+                job.state, job.message, job.finished_at = Job.State.PAUSED, _explained(error, job), None
+        job.save(update_fields=["state", "message", "result_url", "finished_at"])
+        if job.finished_at:
+            self.work.ended(job)
+
+    def _beat(self) -> None:
+        jobs = Job.objects.filter(pk=self.job.pk)
+        try:
+            while not self.ended.wait(BEAT_SECONDS):
+                try:
+                    if not jobs.filter(state=Job.State.RUNNING).exists():
+                        self.stopping.set()
+                    if units := list(self.held.copy().values()):
+                        leases.renew_leases([unit.pk for unit in units], self.holder)
+                        activity = next((unit.activity for unit in units if unit.activity), "")
+                        jobs.update(activity=activity, partly_done=sum(unit.share for unit in units))
+                    if self.foreground:
+                        jobs.update(foreground_until=timezone.now() + leases.LEASE)
+                    self.on_beat()
+                except _DATABASE_AWAY:
+                    connection.close()
+        finally:
+            connection.close()
+
+
+def _patiently(function: Callable[[], T]) -> T:
+    """Outwait a database that is locked or restarting: the results in hand may have been paid for."""
+    deadline = time.monotonic() + DATABASE_PATIENCE_SECONDS
+    while True:
+        try:
+            return function()
+        except _DATABASE_AWAY as error:
+            if time.monotonic() > deadline or connection.in_atomic_block:
+                raise
+            log.warning("Waiting for the database: %s", str(error).strip())
+            connection.close()
+            time.sleep(BEAT_SECONDS)
+
+
+def _explained(error: BaseException, job: Job) -> str:
+    if isinstance(error, UserError):
+        return str(error)
+    log.error("Job %s met an unexpected error.", job.pk, exc_info=error)
+    return f"An unexpected error ({type(error).__name__}). The log has the details."

@@ -1,0 +1,90 @@
+"""Running and watching a job in a terminal."""
+
+import sys
+import time
+from contextlib import suppress
+
+from tqdm import tqdm
+
+from annotation.errors import UserError
+from annotation.jobs.control import MOST_CONCURRENCY, pause_job
+from annotation.jobs.progress import Progress, progress_of
+from annotation.jobs.runner import BEAT_SECONDS, Run
+from annotation.models import Job
+from annotation.template_filters import duration
+
+# A log gets a line now and then, in place of a bar that redraws itself.
+LOG_EVERY_SECONDS = 10
+
+
+def run_in_foreground(job: Job) -> Progress:
+    """Do the job here, to its end. If it pauses or is cancelled, a UserError says why."""
+    with _Display(job) as display:
+        try:
+            while job.state == Job.State.RUNNING:
+                Run(job, threads=MOST_CONCURRENCY, foreground=True, on_beat=display.refresh).run()
+                job.refresh_from_db()
+        except KeyboardInterrupt:
+            # Left running, it would be taken up by a worker, which is not what Ctrl-C means.
+            with suppress(UserError):
+                pause_job(job, "Interrupted in the terminal.")
+            raise
+        return _outcome(display.refresh())
+
+
+def watch_job(job: Job) -> Progress:
+    """Follow a job that others are doing, until it stops."""
+    with _Display(job) as display:
+        while (progress := display.refresh()).running:
+            time.sleep(BEAT_SECONDS)
+        return _outcome(progress)
+
+
+def describe(progress: Progress) -> str:
+    parts = [f"{progress.ended:,} of {progress.total:,}" if progress.total > 1 else f"{progress.percent}%"]
+    if progress.failed:
+        parts.append(f"{progress.failed:,} failed")
+    if progress.seconds_left is not None:
+        parts.append(f"about {duration(progress.seconds_left)} left")
+    if progress.running and (activity := progress.job.activity if progress.in_hand else "waiting"):
+        parts.append(activity)
+    return ", ".join(parts)
+
+
+def _outcome(progress: Progress) -> Progress:
+    job = progress.job
+    if job.state == Job.State.PAUSED:
+        raise UserError(f"Job {job.pk} is paused at {describe(progress)}. {job.message}".strip())
+    if job.state == Job.State.CANCELLED:
+        raise UserError(f"Job {job.pk} was cancelled at {describe(progress)}. {job.message}".strip())
+    return progress
+
+
+class _Display:
+    def __init__(self, job: Job) -> None:
+        self.key = job.pk
+        self.bar = tqdm(
+            total=100, bar_format="{percentage:3.0f}%|{bar:25}| {desc}", disable=not sys.stderr.isatty()
+        )
+        self.logged_at = time.monotonic()
+        self.warned: set[str] = set()
+
+    def __enter__(self) -> "_Display":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.bar.close()
+
+    def refresh(self) -> Progress:
+        progress = progress_of(Job.objects.get(pk=self.key))
+        for warning in progress.job.warnings:
+            if warning not in self.warned:
+                self.warned.add(warning)
+                tqdm.write(f"Warning: {warning}", file=sys.stderr)
+        if not self.bar.disable:
+            self.bar.n = progress.percent
+            self.bar.set_description_str(describe(progress))
+        elif time.monotonic() - self.logged_at >= LOG_EVERY_SECONDS:
+            self.logged_at = time.monotonic()
+            print(f"Job {self.key}: {describe(progress)}", file=sys.stderr, flush=True)
+        return progress

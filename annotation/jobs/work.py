@@ -1,0 +1,102 @@
+"""What a kind of job implements, and what it is given."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from django.conf import settings
+from django.utils.module_loading import import_string
+
+from annotation.errors import UserError
+from annotation.models import Job
+
+T = TypeVar("T")
+
+
+class PauseJob(UserError):
+    """No unit can succeed until someone acts. The unit is kept for later, and the job pauses."""
+
+
+class Stopped(BaseException):
+    """The job was paused or cancelled. Not an Exception, so that no kind swallows it."""
+
+
+@dataclass(eq=False)
+class Unit:
+    """A unit in hand."""
+
+    pk: int
+    key: str
+    input: Any
+    _stopping: threading.Event
+    _on_run_thread: Callable[[Callable[[], Any]], Any]
+    share: float = 0
+    activity: str = ""
+    warnings: list[str] = field(default_factory=list)
+
+    def report(self, share: float | None = None, activity: str | None = None) -> None:
+        """Say how far this unit is, from 0 to 1. It costs nothing, and is where a unit gets stopped."""
+        self.share = self.share if share is None else min(max(share, 0), 1)
+        self.activity = self.activity if activity is None else activity
+        self.sleep(0)
+
+    def sleep(self, seconds: float) -> None:
+        if self._stopping.wait(seconds):
+            raise Stopped
+
+    def warn(self, warning: str) -> None:
+        """Leave a warning on the job. Each is kept once, however many units give it."""
+        self.warnings.append(warning)
+
+    def query(self, function: Callable[[], T]) -> T:
+        """From `perform`, run a short piece of database work on the run's own connection.
+
+        With many units in hand this saves a connection for each, and a scramble for SQLite's lock.
+        """
+        result: T = self._on_run_thread(function)
+        return result
+
+
+class Work:
+    """A kind of job, named in settings.JOB_KINDS. One instance serves all threads of a run.
+
+    A UserError from `perform` or `store` fails the unit with that message.
+    """
+
+    def __init__(self, job: Job) -> None:
+        self.job = job
+
+    def perform(self, unit: Unit) -> Any:
+        """The slow part, in a thread of its own and outside any transaction. It may be run twice."""
+        raise NotImplementedError
+
+    def store(self, unit: Unit, outcome: Any) -> Any:
+        """Keep what `perform` returned, in the transaction that completes the unit, so exactly once.
+
+        What this returns is kept as the unit's JSON result.
+        """
+        return outcome
+
+    def store_failure(self, unit: Unit, error: UserError) -> None:
+        """Keep a record of a failure, in the transaction that marks the unit as failed."""
+
+    def finish(self) -> None:
+        """After the last unit, unless all failed. It may set the job's message and result_url."""
+
+    def close(self) -> None:
+        """Free what the run held."""
+
+    @classmethod
+    def ended(cls, job: Job) -> None:
+        """In the transaction in which the job becomes done, failed or cancelled. A retry may follow."""
+
+    @classmethod
+    def facts(cls, job: Job) -> list[tuple[str, str, str]]:
+        """More for the job's page: a label, a text, and an address or ""."""
+        return []
+
+
+def kind_of(job: Job) -> type[Work]:
+    kind: type[Work] = import_string(settings.JOB_KINDS[job.kind])
+    return kind

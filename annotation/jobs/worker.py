@@ -1,0 +1,68 @@
+"""The Celery worker: its one task, and the sweep that runs beside it."""
+
+import logging
+import threading
+import time
+
+from celery.worker import state as worker_state
+from django.db import connection
+from django.utils import timezone
+
+from annotation.jobs.queue import TASK, sweep
+from annotation.jobs.runner import Run
+from annotation.models import Job
+from config.celery import app
+
+SWEEP_SECONDS = 2
+log = logging.getLogger(__name__)
+
+
+def run_worker(*, jobs: int, threads: int) -> int:
+    """Work on up to `jobs` jobs at once, with up to `threads` units of each, until told to stop."""
+    turns = _Turns(threads)
+    app.task(name=TASK, shared=False)(lambda job_id: turns.work_on(job_id))
+    threading.Thread(target=_keep_sweeping, daemon=True).start()
+    worker = app.Worker(
+        pool="threads",
+        concurrency=jobs,
+        quiet=True,
+        loglevel="WARNING",
+        without_gossip=True,
+        without_mingle=True,
+        without_heartbeat=True,
+    )
+    worker.start()
+    return int(worker.exitcode or 0)
+
+
+class _Turns:
+    def __init__(self, threads: int) -> None:
+        self.threads = threads
+        self.locks: dict[int, threading.Lock] = {}
+
+    def work_on(self, job_id: int) -> None:
+        # One run of a job per worker, which leaves the rest of its units to other workers.
+        lock = self.locks.setdefault(job_id, threading.Lock())
+        if _stopping() or not lock.acquire(blocking=False):
+            return
+        try:
+            waiting = Job.objects.filter(pk=job_id, state=Job.State.RUNNING)
+            if job := waiting.exclude(foreground_until__gt=timezone.now()).first():
+                Run(job, threads=self.threads, must_stop=_stopping).run()
+        finally:
+            lock.release()
+            connection.close()
+
+
+def _stopping() -> bool:
+    return worker_state.should_stop is not None or worker_state.should_terminate is not None
+
+
+def _keep_sweeping() -> None:
+    while not _stopping():
+        try:
+            sweep()
+        except Exception as error:  # whatever went wrong, without the sweep no lost job would resume
+            log.warning("The sweep failed and will try again: %s", str(error).strip())
+            connection.close()
+        time.sleep(SWEEP_SECONDS)

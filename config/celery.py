@@ -1,0 +1,54 @@
+"""The Celery app: on Redis where REDIS_URL is set, else on files in the data folder."""
+
+from queue import Empty
+from typing import Any
+
+from celery import Celery
+from django.conf import settings
+from kombu.transport import filesystem
+
+
+class FileChannel(filesystem.Channel):  # type: ignore[misc]
+    def _get(self, queue: str) -> Any:
+        try:
+            return super()._get(queue)
+        except ValueError:
+            # kombu can read a message while it is being written, which would end the worker.
+            # The sweep sends it again.
+            raise Empty from None
+
+
+class FileTransport(filesystem.Transport):  # type: ignore[misc]
+    Channel = FileChannel
+
+
+def _broker() -> dict[str, Any]:
+    if settings.REDIS_URL:
+        return {"broker_url": settings.REDIS_URL, "broker_transport_options": {"socket_connect_timeout": 3}}
+    folder = settings.DATA_DIR / "queue"
+    (folder / "messages").mkdir(parents=True, exist_ok=True)
+    return {
+        "broker_url": "filesystem://",
+        "broker_transport": f"{__name__}:FileTransport",
+        "broker_transport_options": {
+            "data_folder_in": str(folder / "messages"),
+            "data_folder_out": str(folder / "messages"),
+            "control_folder": str(folder / "control"),
+            "polling_interval": 0.1,
+        },
+    }
+
+
+# Celery's Django fix-up would run the system checks, and load every page, in each worker.
+app = Celery("jurybox", fixups=[])
+app.conf.update(
+    **_broker(),
+    broker_connection_retry_on_startup=True,
+    broker_connection_max_retries=None,
+    task_default_queue="jurybox",
+    task_ignore_result=True,
+    worker_enable_remote_control=False,
+    worker_hijack_root_logger=False,
+    worker_prefetch_multiplier=1,
+    worker_redirect_stdouts=False,
+)
