@@ -1,0 +1,83 @@
+"""Where calls go, and which key goes with them. No host is built in."""
+
+import hashlib
+import os
+import re
+from urllib.parse import urlsplit
+
+from annotation.errors import UserError
+from annotation.protocol.questions import Frozen
+from generation.models import Endpoint
+
+DEFAULT_KEY_VARIABLE = "OPENAI_API_KEY"
+# Narrow on purpose: an endpoint must not be able to ask for SECRET_KEY or DATABASE_URL.
+KEY_VARIABLE = re.compile(r"[A-Z][A-Z0-9_]*_API_KEY")
+NO_ENDPOINT = (
+    "No model endpoint is set. Set OPENAI_BASE_URL (for OpenAI: https://api.openai.com/v1), "
+    "or have an admin name one on the Endpoints page."
+)
+
+
+class Address(Frozen):
+    base_url: str
+    key_variable: str = ""
+    # For OPENAI_API_KEY: a short checksum of the value that was meant for this address. A worker
+    # that takes the job over may hold another provider's key under the same name.
+    key_check: str | None = None
+
+    def key(self) -> str:
+        key = _variable(self.key_variable)
+        meant = self.key_check in (None, _checksum(key)) or self.base_url == default_url()
+        return key if meant else ""
+
+
+def default_url() -> str:
+    return _without_path_of_call(_variable("OPENAI_BASE_URL"))
+
+
+def find_address(*, base_url: str | None = None, endpoint: str | None = None) -> Address:
+    """A named endpoint, else `base_url`, else the default. Pages must never pass a `base_url`."""
+    if endpoint and base_url:
+        raise UserError("Give an endpoint’s name or a base URL, not both.")
+    if endpoint:
+        named = get_endpoint(endpoint)
+        return Address(base_url=named.base_url, key_variable=named.key_variable)
+    if not (url := base_url or default_url()):
+        names = ", ".join(Endpoint.objects.order_by("name").values_list("name", flat=True))
+        raise UserError(f"Choose an endpoint with --endpoint: {names}." if names else NO_ENDPOINT)
+    check = _checksum(_variable(DEFAULT_KEY_VARIABLE))
+    return Address(base_url=check_url(url), key_variable=DEFAULT_KEY_VARIABLE, key_check=check)
+
+
+def get_endpoint(name: str) -> Endpoint:
+    if named := Endpoint.objects.filter(name=name).first():
+        return named
+    raise UserError(f"There is no endpoint “{name}”. An admin names them on the Endpoints page.")
+
+
+def check_url(text: str) -> str:
+    # The messages do not quote the address, which may hold a secret.
+    url = _without_path_of_call(text.strip())
+    try:
+        parts = urlsplit(url)
+        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        valid = False
+    if not valid or len(url) > 500 or not url.isprintable() or " " in url:
+        raise UserError("A base URL looks like http://127.0.0.1:11434/v1.")
+    if "@" in parts.netloc or "?" in url or "#" in url:
+        raise UserError("A base URL holds no password and no query. Keys come from the environment.")
+    return url
+
+
+def _without_path_of_call(url: str) -> str:
+    return url.rstrip("/").removesuffix("/chat/completions")
+
+
+def _variable(name: str) -> str:
+    return os.environ.get(name, "").strip() if name else ""
+
+
+def _checksum(key: str) -> str:
+    # 24 bits tell two keys apart, and are too few to find one from.
+    return hashlib.sha256(key.encode(errors="replace")).hexdigest()[:6]
