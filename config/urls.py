@@ -9,6 +9,7 @@ urlpatterns = [
     path("", include("generation.urls")),
     path("", include("annotation.urls.setup")),
     path("", include("annotation.urls.studies")),
+    path("", include("evaluation.urls.metrics")),
     path("", include("evaluation.urls.reports")),
 ]
 

@@ -1,3 +1,6 @@
+from evaluation.models.judges import SavedPersona
 from evaluation.models.reports import StoredReport
 
-__all__ = ["StoredReport"]
+__all__ = ["SavedPersona", "StoredReport"]
+from evaluation.models.metrics import Score as Score
+from evaluation.models.metrics import Scoring as Scoring

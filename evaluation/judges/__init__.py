@@ -1,0 +1,1 @@
+"""Language models that answer a study's questions, through the same protocol as people."""

@@ -1,0 +1,108 @@
+"""What a judge is, and what it is called. One name never covers two configurations."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import count, product
+from typing import Any
+
+from annotation.errors import UserError
+from annotation.models import Rater, Study
+from annotation.protocol.questions import Frozen
+from evaluation.judges.personas import DEFAULT_WORDING, Persona, find_persona
+from evaluation.judges.prompt import PROMPT_VERSION
+from generation.client import Sampling
+from generation.client.options import sampling_of
+
+LONGEST_NAME = 150
+
+
+class Configuration(Frozen):
+    """Kept on the judge's Rater. The endpoint is no part of it, so a server may move."""
+
+    sampling: Sampling
+    persona: str = ""
+    wording: str = DEFAULT_WORDING
+    cohort: str = ""
+    prompt_version: int
+
+
+@dataclass(frozen=True)
+class Judge:
+    name: str
+    configuration: Configuration
+
+
+def choose_judges(study: Study, options: Mapping[str, Any]) -> list[Judge]:
+    """A judge for each of options["model"] under each of options["persona"]. Nothing is stored."""
+    models = list(dict.fromkeys(options["model"]))
+    personas = list(dict.fromkeys(find_persona(study, each) for each in options.get("persona") or [""]))
+    name = (options.get("name") or "").strip()
+    if name and len(models) > 1:
+        raise UserError("A name covers one model. Leave it out, or run the models one at a time.")
+    if len(name) > LONGEST_NAME or not name.isprintable():
+        raise UserError(f"A judge’s name is one line of at most {LONGEST_NAME} characters.")
+    taken = dict(study.raters.filter(kind=Rater.Kind.MODEL).values_list("name", "configuration"))
+    judges = {}
+    for model, persona in product(models, personas):
+        configuration = Configuration(
+            sampling=sampling_of(options, model, logprobs=bool(options.get("weighted"))),
+            persona=persona.text,
+            wording=(persona.text and options.get("wording")) or DEFAULT_WORDING,
+            cohort=_known_cohort(study, (options.get("cohort") or "").strip() or persona.cohort),
+            prompt_version=PROMPT_VERSION,
+        )
+        if name and len(personas) == 1:
+            _check_name(name, configuration, taken)
+            chosen = name
+        else:
+            chosen = _free_name(name or configuration.sampling.model, persona, configuration, taken)
+        taken[chosen] = configuration.model_dump()
+        judges[chosen] = Judge(chosen, configuration)
+    return list(judges.values())
+
+
+def register_judges(study: Study, judges: Sequence[Judge]) -> list[Rater]:
+    raters = []
+    for judge in judges:
+        described = {"configuration": judge.configuration.model_dump(), "cohort": judge.configuration.cohort}
+        rater, _ = study.raters.get_or_create(kind=Rater.Kind.MODEL, name=judge.name, defaults=described)
+        _check_name(judge.name, judge.configuration, {rater.name: rater.configuration})
+        raters.append(rater)
+    return raters
+
+
+def _check_name(name: str, configuration: Configuration, taken: Mapping[str, dict[str, Any]]) -> None:
+    wanted = configuration.model_dump()
+    if taken.get(name, wanted) == wanted:
+        return
+    if "sampling" not in taken[name]:
+        raise UserError(f"The name “{name}” belongs to imported ratings. Choose another.")
+    old, new = ({**each["sampling"], **each, "sampling": None} for each in (taken[name], wanted))
+    differences = ", ".join(key.replace("_", " ") for key in new if old.get(key) != new[key])
+    raise UserError(f"The judge “{name}” has another configuration ({differences}). Choose another name.")
+
+
+def _free_name(
+    start: str, persona: Persona, configuration: Configuration, taken: Mapping[str, dict[str, Any]]
+) -> str:
+    base = f"{start}/{persona.label}" if persona.label else start
+    wanted = configuration.model_dump()
+    names = (base if number == 1 else f"{base}-{number}" for number in count(1))
+    return next(name for name in names if taken.get(name, wanted) == wanted)
+
+
+def cohorts_of(study: Study) -> list[str]:
+    of_items = study.items.exclude(cohort="").values_list("cohort", flat=True).distinct()
+    of_people = study.raters.filter(kind=Rater.Kind.HUMAN).exclude(cohort="").values_list("cohort", flat=True)
+    return sorted({*study.plan.cohort_names, *of_items, *of_people.distinct()})
+
+
+def _known_cohort(study: Study, cohort: str) -> str:
+    if len(cohort) > 100 or not cohort.isprintable():
+        raise UserError("A cohort’s name is one line of at most 100 characters.")
+    # Where the plan and the items name no cohort, people may still be invited into any.
+    if cohort and (study.plan.cohorts or not study.items.filter(cohort="").exists()):
+        known = cohorts_of(study)
+        if known and cohort not in known:
+            raise UserError(f"The study has no cohort “{cohort}”. It has: {', '.join(known)}.")
+    return cohort

@@ -1,0 +1,101 @@
+"""One judge's answers to one item: a conversation with a turn for each stage."""
+
+import random
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from annotation.jobs import Unit
+from annotation.models import Item
+from annotation.protocol import Answers, Presentation, Protocol, present, shuffled_order, unblind
+from evaluation.judges.identity import Judge
+from evaluation.judges.personas import opening_messages
+from evaluation.judges.prompt import item_turn, rubric
+from evaluation.judges.reply_form import ReplyForm
+from evaluation.judges.weighting import weighted_scores
+from generation.client import Client, Message, NoAnswer, Prompt
+
+
+@dataclass
+class Judgement:
+    positions: dict[str, int]
+    # Keyed by system, as a rating stores them.
+    answers: Answers = field(default_factory=dict)
+    feedback: str = ""
+    seconds: float = 0
+
+
+class NoJudgement(NoAnswer):
+    """A failure, with the record of it: the reason stands where each score would have."""
+
+    def __init__(self, failure: NoAnswer, judgement: Judgement) -> None:
+        super().__init__(failure.outcome, str(failure))
+        self.judgement = judgement
+
+
+class Sitting:
+    """A judge before an item, whose candidates must be prefetched."""
+
+    def __init__(self, protocol: Protocol, judge: Judge, item: Item, repeat: int) -> None:
+        self.protocol, self.configuration, self.fields = protocol, judge.configuration, item.fields
+        self.contents = {candidate.system: candidate.content for candidate in item.candidates.all()}
+        # Seeded, so that a resumed unit asks the same prompt and finds its stored reply.
+        seed = f"{judge.name}\n{item.external_id}\n{repeat}"
+        self.order = shuffled_order(protocol, self.contents, random.Random(seed))
+
+    def preview(self) -> Iterator[tuple[Prompt, ReplyForm]]:
+        """Each stage's prompt, as if every condition held."""
+        messages, before = self._opening(), None
+        for stage in range(1, self.protocol.stages + 1):
+            form = ReplyForm(self._shown(stage), {}, assume_conditions=True)
+            if form.questions:
+                prompt = self._prompt(messages, form, before)
+                yield prompt, form
+                messages, before = _continued(prompt, "(the model’s reply)"), form.shown
+
+    def judge(self, client: Client, unit: Unit, key: str) -> Judgement:
+        judgement = Judgement({system: place for place, system in enumerate(self.order, 1)})
+        sampling = self.configuration.sampling
+        messages, before = self._opening(), None
+        settled: Answers = {}
+        # Conditions look at the points that the model wrote, so weighted scores are kept apart.
+        weighted: Answers = {}
+        for stage in range(1, self.protocol.stages + 1):
+            form = ReplyForm(self._shown(stage), settled)
+            if not form.questions:
+                continue
+            prompt = self._prompt(messages, form, before)
+            try:
+                answer = client.ask(unit, prompt, sampling, key=key, read=form.read)
+            except NoAnswer as failure:
+                judgement.answers = self._stored(form.failed(failure.outcome), weighted)
+                raise NoJudgement(failure, judgement) from None
+            settled, before, messages = answer.value.answers, form.shown, _continued(prompt, answer.text)
+            judgement.feedback = f"{judgement.feedback}\n\n{answer.value.feedback}".strip()
+            judgement.seconds += answer.seconds
+            if sampling.logprobs:
+                scores, lacking = weighted_scores(form.questions, settled, answer.logprobs)
+                weighted |= scores
+                if lacking:
+                    unit.warn(
+                        f"{sampling.model} gave no probabilities for some scores, which stay unweighted."
+                    )
+        judgement.answers = self._stored(settled, weighted)
+        return judgement
+
+    def _opening(self) -> list[Message]:
+        return opening_messages(rubric(self.protocol), self.configuration.persona, self.configuration.wording)
+
+    def _shown(self, stage: int) -> Presentation:
+        return present(self.protocol, self.fields, self.contents, self.order, stage)
+
+    def _prompt(self, messages: list[Message], form: ReplyForm, before: Presentation | None) -> Prompt:
+        turn: Message = {"role": "user", "content": item_turn(self.protocol, form, before)}
+        return Prompt([*messages, turn], form.schema())
+
+    def _stored(self, answers: Answers, weighted: Answers) -> Answers:
+        merged = {key: by_slot | weighted.get(key, {}) for key, by_slot in answers.items()}
+        return unblind(self.protocol, self.order, merged)
+
+
+def _continued(prompt: Prompt, reply: str) -> list[Message]:
+    return [*prompt.as_sent(), {"role": "assistant", "content": reply}]

@@ -1,0 +1,171 @@
+"""A stage's questions as a JSON schema, and a reply to it as answers."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from annotation.protocol import Answers, Presentation, Question, check_answers
+from annotation.protocol.answers import is_asked, missing
+from annotation.protocol.questions import Choice, Multi, Pick, Rank, Scale, Slider, Texts
+from generation.client import Unfit
+from generation.client.prompts import Schema, object_of
+from generation.client.replies import plain_key
+
+# Longer scales are given as a range: a strict schema may list only 1,000 values in all.
+MOST_LISTED_POINTS = 11
+MOST_PROBLEMS = 5
+
+
+@dataclass(frozen=True)
+class Filled:
+    feedback: str
+    # Blinded, with those of earlier stages.
+    answers: Answers
+
+
+@dataclass(frozen=True)
+class ReplyForm:
+    shown: Presentation
+    # The blinded answers to earlier stages.
+    settled: Answers
+    # For a preview, which has no answers to go by.
+    assume_conditions: bool = False
+
+    @cached_property
+    def subjects(self) -> dict[str, list[str]]:
+        """For each question of this stage, the subjects that the settled answers have not ruled out."""
+        subjects = {}
+        for question in self.shown.questions:
+            if question.stage == self.shown.stage:
+                decided = {key: each for key, each in question.show_if.items() if key not in self._own_keys}
+                so_far = question.model_copy(update={"show_if": {} if self.assume_conditions else decided})
+                subjects[question.key] = [
+                    each
+                    for each in self.shown.subjects(question)
+                    if is_asked(self.shown, so_far, each, self.settled)
+                ]
+        return {key: each for key, each in subjects.items() if each}
+
+    @property
+    def questions(self) -> list[Question]:
+        return [question for question in self.shown.questions if question.key in self.subjects]
+
+    @property
+    def feedback_key(self) -> str:
+        return _unlike("feedback", [question.key for question in self.shown.questions], "own_{}")
+
+    def schema(self) -> Schema:
+        # Models write keys in the schema's order, so the feedback comes before any score.
+        properties: dict[str, Schema] = {self.feedback_key: {"type": "string"}}
+        for question in self.questions:
+            answer = self._answer_schema(question)
+            by_slot = dict.fromkeys(self.subjects[question.key], answer)
+            properties[question.key] = object_of(by_slot) if question.per_candidate else answer
+        return object_of(properties)
+
+    def read(self, reply: dict[str, Any]) -> Filled:
+        """Held to the same checks as a person's answers."""
+        if not reply.keys() & self.subjects.keys():
+            raise Unfit(f"The reply answers none of: {', '.join(self.subjects)}.")
+        given = {
+            question.key: self._by_subject(question, reply.get(question.key)) for question in self.questions
+        }
+        checked = check_answers(self.shown, given | self.settled)
+        problems = [
+            f"{key}{f' for {slot}' if slot else ''}: {problem}"
+            for (key, slot), problem in checked.problems.items()
+        ]
+        if problems:
+            raise Unfit(" ".join(problems[:MOST_PROBLEMS]))
+        feedback = reply.get(self.feedback_key)
+        if isinstance(feedback, dict):
+            feedback = "\n".join(f"{about}: {text}" for about, text in feedback.items())
+        elif isinstance(feedback, list):
+            feedback = "\n".join(map(str, feedback))
+        return Filled(str(feedback or "").strip(), checked.answers)
+
+    def failed(self, outcome: str) -> Answers:
+        """The settled answers, and `outcome` for each question that was certainly asked."""
+        answers = dict(self.settled)
+        for question in self.questions:
+            if self._own_keys.isdisjoint(question.show_if):
+                answers[question.key] = dict.fromkeys(self.subjects[question.key], missing(outcome))
+        return answers
+
+    @cached_property
+    def _own_keys(self) -> set[str]:
+        return {question.key for question in self.shown.questions if question.stage == self.shown.stage}
+
+    def _answer_schema(self, question: Question) -> Schema:
+        forms = [_value_schema(question, self.shown.among(question))]
+        if words := list(outcome_words(question).values()):
+            forms.append(_one_of(words))
+        if question.optional or not self._own_keys.isdisjoint(question.show_if):
+            forms.append({"type": "null"})
+        return forms[0] if len(forms) == 1 else {"anyOf": forms}
+
+    def _by_subject(self, question: Question, raw: Any) -> dict[str, Any]:
+        if not question.per_candidate:
+            return {"": self._value(question, raw)}
+        if raw is None:
+            return {}
+        if not isinstance(raw, dict):
+            raise Unfit(
+                f"{question.key} needs an object with the keys {', '.join(self.subjects[question.key])}."
+            )
+        answers: dict[str, Any] = {}
+        for key, each in raw.items():
+            value = self._value(question, each)
+            if answers.setdefault(self._slot(key), value) != value:
+                raise Unfit(f"{question.key} has two answers for {self._slot(key)}.")
+        return answers
+
+    def _value(self, question: Question, raw: Any) -> Any:
+        for outcome, word in outcome_words(question).items():
+            if isinstance(raw, str) and plain_key(raw) == plain_key(word):
+                return missing(outcome)
+        if question.compares:
+            return [self._slot(each) for each in raw] if isinstance(raw, list) else self._slot(raw)
+        return raw
+
+    def _slot(self, name: Any) -> Any:
+        """The slot that a model means by "Rewrite A"."""
+        labels = {plain_key(each.label): each.slot for each in self.shown.candidates}
+        labels |= {plain_key(each.slot): each.slot for each in self.shown.candidates}
+        return labels.get(plain_key(name), name) if isinstance(name, str) else name
+
+
+def outcome_words(question: Question) -> dict[str, str]:
+    """What a model writes for a tie or for "can't judge". Skipping is null."""
+    options = question.options if isinstance(question, Choice | Multi) else []
+    return {each: _unlike(each, options, "really_{}") for each in question.outcomes if each != "skipped"}
+
+
+def _unlike(word: str, others: list[str], longer: str) -> str:
+    while plain_key(word) in map(plain_key, others):
+        word = longer.format(word)
+    return word
+
+
+def _value_schema(question: Question, slots: list[str]) -> Schema:
+    if isinstance(question, Scale) and len(question.points) <= MOST_LISTED_POINTS:
+        return {"type": "integer", "enum": list(question.points)}
+    if isinstance(question, Scale | Slider):
+        kind = "integer" if isinstance(question, Scale) else "number"
+        low, high = (int(end) if end == int(end) else end for end in (question.min, question.max))
+        return {"type": kind, "minimum": low, "maximum": high}
+    if isinstance(question, Choice):
+        return _one_of(question.options)
+    if isinstance(question, Multi):
+        return {"type": "array", "items": _one_of(question.options), "minItems": 1}
+    if isinstance(question, Pick):
+        return _one_of(slots)
+    if isinstance(question, Rank):
+        return {"type": "array", "items": _one_of(slots), "minItems": len(slots), "maxItems": len(slots)}
+    if isinstance(question, Texts):
+        return {"type": "array", "items": {"type": "string"}, "minItems": question.min}
+    return {"type": "string"}
+
+
+def _one_of(words: list[str]) -> Schema:
+    return {"type": "string", "enum": list(words)}

@@ -1,0 +1,183 @@
+"""Planning a run of judges: what is missing, what that would take, and starting it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.urls import reverse
+
+from annotation.errors import UserError
+from annotation.jobs import cancel_job, start_job
+from annotation.jobs.control import UNFINISHED, continue_job
+from annotation.jobs.leases import in_hand
+from annotation.models import Item, Job, Rater, Study
+from annotation.protocol.questions import Text, Texts
+from annotation.studies import lock_study
+from evaluation.judges.identity import Judge, choose_judges, register_judges
+from evaluation.judges.judging import Sitting
+from evaluation.judges.ratings import IS_FAILED, searchable
+from evaluation.judges.reply_form import ReplyForm
+from evaluation.judges.weighting import can_weight
+from generation.client import CallSettings, Prompt
+from generation.client.costs import Usage, estimate_calls
+from generation.client.options import call_settings, prices_of
+
+MOST_REPEATS = 100
+SAMPLE_SIZE = 50
+# What the estimate expects of a reply, in tokens.
+FEEDBACK_TOKENS, SCORE_TOKENS, WRITTEN_TOKENS = 100, 8, 40
+
+
+@dataclass(frozen=True)
+class Task:
+    judge: Judge
+    item_id: int
+    external_id: str
+    repeat: int
+
+    @property
+    def key(self) -> str:
+        return f"{self.judge.name} on item “{self.external_id}”, repeat {self.repeat}"
+
+
+class JudgeRun:
+    """From the options of the `judge` command, or the cleaned data of the page's form."""
+
+    def __init__(self, study: Study, options: Mapping[str, Any]) -> None:
+        self.study, self.options, self.repeats = study, options, options.get("repeats", 1)
+        if not 1 <= self.repeats <= MOST_REPEATS:
+            raise UserError(f"Repeats is a number from 1 to {MOST_REPEATS}, not {self.repeats}.")
+        if options.get("limit") is not None and options["limit"] < 1:
+            raise UserError("The limit is 1 item or more.")
+        if options.get("weighted") and not any(map(can_weight, study.protocol.questions)):
+            raise UserError("Weighted scores need a scale within 0 to 9, and this study has none.")
+        self.judges = choose_judges(study, options)
+        for judge in self.judges:
+            if not self._items(judge).exists():
+                cohort = judge.configuration.cohort
+                raise UserError(
+                    f"There is no item with text to judge{f' in cohort “{cohort}”' if cohort else ''}."
+                )
+
+    @cached_property
+    def tasks(self) -> list[Task]:
+        """What is missing. In this order, a run that stops early has covered a random sample."""
+        ranked = []
+        for judge in self.judges:
+            ratings = self.study.ratings.filter(rater__kind=Rater.Kind.MODEL, rater__name=judge.name)
+            if not self.options.get("keep_failures"):
+                ratings = searchable(ratings).exclude(IS_FAILED)
+            present = set(ratings.values_list("item", "repeat"))
+            items = self._items(judge).values_list("pk", "external_id", "draw")[: self.options.get("limit")]
+            ranked += [
+                ((repeat, draw, pk), Task(judge, pk, external_id, repeat))
+                for pk, external_id, draw in items
+                for repeat in range(1, self.repeats + 1)
+                if (pk, repeat) not in present
+            ]
+        return [task for _, task in sorted(ranked, key=lambda pair: pair[0])]
+
+    def estimate(self) -> Usage:
+        prices, total = prices_of(self.options), Usage()
+        for judge in self.judges:
+            tasks = [task for task in self.tasks if task.judge is judge]
+            sampled = Item.objects.filter(pk__in=[task.item_id for task in tasks[:SAMPLE_SIZE]])
+            sample = [
+                (prompt.as_sent(), _reply_tokens(form))
+                for item in sampled.prefetch_related("candidates")
+                for prompt, form in Sitting(self.study.protocol, judge, item, 1).preview()
+            ]
+            calls = len(tasks) * self.study.protocol.stages
+            total += estimate_calls(sample, calls, prices.get(judge.configuration.sampling.model))
+        return total
+
+    def preview(self, judge: Judge, external_id: str = "") -> tuple[Item, Prompt]:
+        """The whole conversation about one item, up to the last stage."""
+        item = self._one_item(judge, external_id)
+        *_, (prompt, _) = Sitting(self.study.protocol, judge, item, 1).preview()
+        return item, prompt
+
+    def start_trial(self, external_id: str = "", user: User | None = None, foreground: bool = False) -> Job:
+        """Have each judge answer one item. No rating is stored."""
+        items = [self._one_item(judge, external_id) for judge in self.judges]
+        units = {
+            judge.name: {"judge": judge.configuration.model_dump(), "item": item.pk}
+            for judge, item in zip(self.judges, items, strict=True)
+        }
+        title = f"Try {self._names} on one item"
+        return start_job(self.study, "judge-trial", title, user=user, **self._settings(units, foreground))
+
+    @transaction.atomic
+    def start(self, user: User | None = None, foreground: bool = False) -> Job | None:
+        """The job that does what is missing: an unfinished one of the same judges, else a new one."""
+        lock_study(self.study)
+        keys = {rater.name: rater.pk for rater in register_judges(self.study, self.judges)}
+        earlier = self._earlier_job(set(keys.values()))
+        units = {task.key: [keys[task.judge.name], task.item_id, task.repeat] for task in self.tasks}
+        settings = self._settings(units, foreground, judges=sorted(keys.values()))
+        if earlier:
+            continue_job(earlier, **settings)
+            return earlier
+        if not units:
+            return None
+        address = reverse("study-judges", args=[self.study.slug])
+        return start_job(
+            self.study, "judge", f"Judge with {self._names}", result_url=address, user=user, **settings
+        )
+
+    @cached_property
+    def _calls(self) -> CallSettings:
+        calls = call_settings(self.options)
+        calls.check_prices(judge.configuration.sampling.model for judge in self.judges)
+        return calls
+
+    @property
+    def _names(self) -> str:
+        return ", ".join(judge.name for judge in self.judges)
+
+    def _settings(self, units: Mapping[str, Any], foreground: bool, **more: Any) -> dict[str, Any]:
+        arguments = {"calls": self._calls.model_dump(), "version": self.study.version.pk, **more}
+        concurrency = self.options["concurrency"]
+        return {"arguments": arguments, "units": units, "concurrency": concurrency, "foreground": foreground}
+
+    def _earlier_job(self, judges: set[int]) -> Job | None:
+        same = None
+        for job in self.study.jobs.filter(kind="judge", state__in=UNFINISHED).order_by("pk"):
+            if set(job.arguments["judges"]) == judges:
+                same = job
+            elif judges.intersection(job.arguments["judges"]):
+                # Two jobs on one judge would pay for the same calls twice.
+                if job.state == Job.State.RUNNING and in_hand(job).exists():
+                    raise UserError(f"Job {job.pk} is running one of these judges. Let it end, or cancel it.")
+                cancel_job(job, "A later run took over one of its judges.")
+        return same
+
+    def _items(self, judge: Judge) -> QuerySet[Item]:
+        """What the judge's cohort rates, with or without the plan's human share. No cohort: everything."""
+        items = self.study.items.filter(rateable=True, role=Item.Role.ORDINARY)
+        if cohort := judge.configuration.cohort:
+            rates_shared = cohort in (self.study.plan.cohort_names or [cohort])
+            items = items.filter(Q(cohort=cohort) | Q(cohort="") if rates_shared else Q(cohort=cohort))
+        if batch := self.options.get("batch"):
+            if not self.study.batches.filter(name=batch).exists():
+                raise UserError(f"The study has no batch “{batch}”.")
+            items = items.filter(batch__name=batch)
+        return items.order_by("draw", "pk")
+
+    def _one_item(self, judge: Judge, external_id: str) -> Item:
+        items = self._items(judge).order_by("pk").prefetch_related("candidates")
+        if item := (items.filter(external_id=external_id) if external_id else items).first():
+            return item
+        raise UserError(f"“{external_id}” is no item that {judge.name} would judge.")
+
+
+def _reply_tokens(form: ReplyForm) -> int:
+    tokens = FEEDBACK_TOKENS
+    for question in form.questions:
+        written = question.min if isinstance(question, Texts) else isinstance(question, Text)
+        tokens += (SCORE_TOKENS + WRITTEN_TOKENS * written) * len(form.subjects[question.key])
+    return tokens

@@ -1,0 +1,77 @@
+"""The jobs that judge: a whole run, and a trial on one item."""
+
+from dataclasses import asdict
+from typing import Any
+
+from django.urls import reverse
+
+from annotation.errors import UserError
+from annotation.jobs import PauseJob, Unit
+from annotation.models import Item, Job, JobUnit, Rating
+from evaluation.judges.identity import Configuration, Judge
+from evaluation.judges.judging import Judgement, NoJudgement, Sitting
+from evaluation.judges.prompt import PROMPT_VERSION
+from evaluation.judges.ratings import answer_sheet, is_failed, store_judgement
+from generation.client import ModelWork
+
+
+class Judging(ModelWork):
+    def __init__(self, job: Job) -> None:
+        self.version = job.study.versions.get(pk=job.arguments["version"])
+        self.raters = job.study.raters.in_bulk(job.arguments["judges"])
+        self.judges = {
+            pk: Judge(rater.name, Configuration(**rater.configuration)) for pk, rater in self.raters.items()
+        }
+        if any(judge.configuration.prompt_version != PROMPT_VERSION for judge in self.judges.values()):
+            raise PauseJob("This version of Jurybox words the prompt differently. Start the judges anew.")
+        super().__init__(job)
+
+    def perform(self, unit: Unit) -> tuple[Item, Judgement] | None:
+        rater_id, item_id, repeat = unit.input
+        ratings = Rating.objects.filter(item=item_id, rater=rater_id, repeat=repeat)
+        stored, item = unit.query(lambda: (ratings.values_list("answers", flat=True).first(), _load(item_id)))
+        if stored is not None and not is_failed(stored):
+            return None  # a later run has done it
+        if rater_id not in self.judges:
+            raise UserError("The judge has been removed.")
+        sitting = Sitting(self.version.protocol, self.judges[rater_id], item, repeat)
+        return item, sitting.judge(self.client, unit, key=f"judge {rater_id} {item_id} {repeat}")
+
+    def store(self, unit: Unit, outcome: tuple[Item, Judgement] | None) -> None:
+        if outcome:
+            rater_id, _, repeat = unit.input
+            store_judgement(self.raters[rater_id], outcome[0], repeat, self.version, outcome[1])
+
+    def store_failure(self, unit: Unit, error: UserError) -> None:
+        # A server's outage is not the model's failure, and leaves the rating missing.
+        if isinstance(error, NoJudgement) and (item := Item.objects.filter(pk=unit.input[1]).first()):
+            self.store(unit, (item, error.judgement))
+
+
+class Trial(ModelWork):
+    def __init__(self, job: Job) -> None:
+        self.protocol = job.study.versions.get(pk=job.arguments["version"]).protocol
+        super().__init__(job)
+
+    def perform(self, unit: Unit) -> dict[str, Any]:
+        item = unit.query(lambda: _load(unit.input["item"]))
+        sitting = Sitting(self.protocol, Judge(unit.key, Configuration(**unit.input["judge"])), item, 1)
+        return {"item": item.external_id, **asdict(sitting.judge(self.client, unit, key=f"trial {unit.pk}"))}
+
+    def finish(self) -> None:
+        self.job.result_url = reverse("judge-trial", args=[self.job.study.slug, self.job.pk])
+
+
+def trial_results(job: Job) -> list[dict[str, Any]]:
+    protocol = job.study.versions.get(pk=job.arguments["version"]).protocol
+    done = job.units.filter(state=JobUnit.State.DONE).order_by("pk").values_list("key", "result")
+    return [
+        {**result, "judge": name, "sheet": answer_sheet(protocol, result["answers"], result["positions"])}
+        for name, result in done
+    ]
+
+
+def _load(item_id: int) -> Item:
+    if item := Item.objects.prefetch_related("candidates").filter(pk=item_id).first():
+        return item
+    raise UserError("The item has been removed.")

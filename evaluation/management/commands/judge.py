@@ -1,0 +1,112 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from annotation.errors import UserError
+from annotation.jobs.terminal import run_in_foreground
+from annotation.management import base
+from annotation.models import Job, JobUnit
+from annotation.studies import get_study
+from evaluation.judges.personas import WORDINGS
+from evaluation.judges.ratings import tally_judges
+from evaluation.judges.runs import JudgeRun
+from evaluation.judges.work import trial_results
+from generation.client.costs import usage_of
+from generation.client.options import add_model_arguments
+
+MOST_FAILURES = 3
+
+
+class Command(base.Command):
+    help = "Have language models answer a study’s questions. Run again, it does only what is missing."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        add = parser.add_argument
+        add("slug")
+        add("--model", action="append", required=True, metavar="M", help="repeat it for several")
+        add(
+            "--persona",
+            action="append",
+            metavar="P",
+            help="text, a saved name, rater:NAME or none; repeatable",
+        )
+        add("--wording", choices=WORDINGS, help="how the persona is put to the model (default described)")
+        add("--name", help="the judge’s name in reports (default: the model’s, then the persona’s)")
+        add("--cohort", metavar="C", help="judge what this cohort rates, and be compared with it")
+        add("--repeats", type=int, default=1, metavar="N", help="ratings of each item (default 1)")
+        add("--batch", metavar="NAME", help="only the items of this batch")
+        add("--limit", type=int, metavar="N", help="only this many items, drawn at random")
+        add("--weighted", action="store_true", help="weight scale points by the model’s probabilities")
+        add("--keep-failures", action="store_true", help="do not ask again where the model failed before")
+        instead = parser.add_argument_group("instead of running").add_mutually_exclusive_group().add_argument
+        instead("--estimate", action="store_true", help="print the calls, tokens and cost")
+        instead("--preview", nargs="?", const="", metavar="ITEM", help="print the prompt for one item")
+        instead(
+            "--try", nargs="?", const="", dest="trial", metavar="ITEM", help="judge one item; store no rating"
+        )
+        instead("--background", action="store_true", help="leave the run to a worker")
+        add_model_arguments(parser)
+
+    def handle(self, *args: Any, slug: str, **options: Any) -> None:
+        run = JudgeRun(get_study(slug), options)
+        if options["estimate"]:
+            self.stdout.write(f"About {run.estimate()}.")
+        elif options["preview"] is not None:
+            self._preview(run, options["preview"])
+        elif options["trial"] is not None:
+            self._try(run, options["trial"])
+        else:
+            self._run(run, options["background"])
+
+    def _preview(self, run: JudgeRun, external_id: str) -> None:
+        for judge in run.judges:
+            item, prompt = run.preview(judge, external_id)
+            self.stderr.write(f"The prompt of {judge.name} for item {item.external_id}:")
+            for message in prompt.as_sent():
+                self.stdout.write(f"--- {message['role']} ---\n{message['content']}\n\n")
+
+    def _try(self, run: JudgeRun, external_id: str) -> None:
+        job = run_in_foreground(run.start_trial(external_id, foreground=True)).job
+        for result in trial_results(job):
+            sheet = result["sheet"]
+            self.stdout.write(f"{result['judge']} on item {result['item']}\n{result['feedback']}")
+            for question, values in sheet.by_candidate:
+                pairs = zip(sheet.columns, values, strict=True)
+                scores = ", ".join(
+                    f"{system} ({label}) {value}" for (system, label), value in pairs if value != "–"
+                )
+                self.stdout.write(f"  {question}: {scores}")
+            for question, value in sheet.about_item:
+                self.stdout.write(f"  {question}: {value}")
+        self._account_for(job)
+
+    def _run(self, run: JudgeRun, background: bool) -> None:
+        estimate = run.estimate()
+        job = run.start(foreground=not background)
+        if job is None:
+            self.stderr.write("Nothing is missing.")
+        else:
+            self.stderr.write(f"Job {job.pk}: {job.title}. About {estimate}.")
+            if background:
+                return
+            job = run_in_foreground(job).job
+        names = {judge.name for judge in run.judges}
+        for tally in tally_judges(run.study):
+            if tally.rater.name in names:
+                counts = f"ratings {tally.ratings - tally.failed:,}, failures {tally.failed:,}"
+                self.stdout.write(f"{tally.rater.name}: items {tally.items:,}, {counts}")
+        if job:
+            self._account_for(job)
+            if absent := len(JudgeRun(run.study, {**run.options, "keep_failures": True}).tasks):
+                raise UserError(
+                    f"The server failed, so {absent:,} ratings are still missing. Run this again."
+                )
+
+    def _account_for(self, job: Job) -> None:
+        self.stderr.write(f"Used {usage_of(job.model_calls.all())}.")
+        if job.state == Job.State.FAILED:
+            raise UserError(f"No call gave a rating. {job.message}")
+        failures = job.units.filter(state=JobUnit.State.FAILED).order_by("pk")
+        for unit in failures[:MOST_FAILURES]:
+            self.stderr.write(f"{unit.key}: {unit.error}")
+        if count := failures.count():
+            self.stderr.write(f"{count:,} failed. To try again: jurybox jobs retry {job.pk}")
