@@ -42,6 +42,7 @@ MIDDLEWARE = [
 ]
 # Each kind of job, and its subclass of annotation.jobs.Work.
 JOB_KINDS = {
+    "invitations": "annotation.experts.mail.Invitations",
     "generate": "generation.runs.work.Generating",
     "generate-preview": "generation.runs.work.Preview",
     "criteria": "generation.opinions.criteria.CriteriaWork",
@@ -107,6 +108,12 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
 ]
 MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
+
+_mail = environment.mail_server()
+EMAIL_HOST, EMAIL_PORT, EMAIL_TIMEOUT = _mail["host"], _mail["port"], 20
+EMAIL_HOST_USER, EMAIL_HOST_PASSWORD = _mail["user"], _mail["password"]
+EMAIL_USE_TLS, EMAIL_USE_SSL = _mail["scheme"] == "smtp+tls", _mail["scheme"] == "smtps"
+DEFAULT_FROM_EMAIL = os.environ.get("EMAIL_FROM") or f"jurybox@{_url.hostname}"
 
 USE_I18N = False
 TIME_ZONE = "UTC"

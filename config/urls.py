@@ -9,6 +9,7 @@ urlpatterns = [
     path("", include("generation.urls")),
     path("", include("annotation.urls.setup")),
     path("", include("annotation.urls.studies")),
+    path("studies/<slug:slug>/", include("annotation.urls.people")),
     path("", include("evaluation.urls.metrics")),
     path("", include("evaluation.urls.reports")),
 ]

@@ -8,10 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 # Inches. At this width the text is legible on a phone, and in one column of a paper.
-WIDTH = 4.2
+WIDTH = 4.0
 FONT_SIZE = 9
 LINE = 0.16
-_CHARACTER = 0.076
+_CHARACTER = 0.072
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,8 @@ from matplotlib import font_manager, style
 from evaluation.charts.canvas import DARK, FONT_SIZE, LIGHT, Palette, fitted
 from evaluation.charts.heat_map import draw_heat_map
 from evaluation.charts.intervals import draw_intervals
-from evaluation.charts.specs import Intervals, Spec, Stacks, with_texts
+from evaluation.charts.series import draw_curves, draw_scatter
+from evaluation.charts.specs import Curves, Intervals, Scatter, Spec, Stacks, with_texts
 from evaluation.charts.stacks import draw_stacks
 
 _FONT = "DejaVu Sans"  # comes with matplotlib
@@ -31,7 +32,7 @@ def draw(spec: Spec, file_type: str = "svg", *, dark: bool = False, simulated: b
         spec, fonts = _with_glyphs(spec)
         # Many publishers refuse Type 3 fonts, but the OpenType fallbacks cannot be embedded as TrueType.
         settings |= {"font.family": fonts, "pdf.fonttype": 42 if fonts == [_FONT] else 3}
-    axis = fitted(spec.axis, 56) + ("\nSimulated ratings" if simulated else "")
+    axis = fitted(spec.axis, 54) + ("\nSimulated ratings" if simulated else "")
     output = io.BytesIO()
     with _LOCK, style.context(["default", settings]), warnings.catch_warnings():
         # An SVG keeps its text as text, so the viewer's fonts supply what ours lack.
@@ -40,6 +41,10 @@ def draw(spec: Spec, file_type: str = "svg", *, dark: bool = False, simulated: b
             axes = draw_intervals(spec, axis, palette)
         elif isinstance(spec, Stacks):
             axes = draw_stacks(spec, axis, palette)
+        elif isinstance(spec, Curves):
+            axes = draw_curves(spec, axis, palette)
+        elif isinstance(spec, Scatter):
+            axes = draw_scatter(spec, axis, palette)
         else:
             axes = draw_heat_map(spec, axis, palette)
         figure = axes.get_figure(root=True)
@@ -80,7 +85,7 @@ def _with_glyphs(spec: Spec) -> tuple[Spec, list[str]]:
 @cache
 def _glyphs(family: str) -> frozenset[int]:
     try:
-        path = font_manager.findfont(font_manager.FontProperties([family]), fallback_to_default=False)
+        path = font_manager.findfont(font_manager.FontProperties(family=[family]), fallback_to_default=False)
         return frozenset(font_manager.get_font(path).get_charmap())
     except (ValueError, RuntimeError, OSError):
         return frozenset()

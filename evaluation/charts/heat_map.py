@@ -30,7 +30,7 @@ def draw_heat_map(spec: HeatMap, axis: str, palette: Palette) -> Axes:
     bottom = below + (0.25 if upright else margin)
     axes = frame(side, left=left, right=width - left - side, bottom=bottom, width=width)
     scale = diverging(palette)
-    mesh = axes.pcolormesh(np.ma.masked_invalid(values), cmap=scale, vmin=-1, vmax=1)
+    mesh = axes.pcolormesh(np.ma.masked_invalid(values), cmap=scale, vmin=-1, vmax=1, edgecolors="face")
     axes.set_ylim(size, 0)
     axes.set_xticks(np.arange(size) + 0.5, labels[:-1], rotation=0 if upright else 90)
     axes.set_yticks(np.arange(size) + 0.5, labels[1:])

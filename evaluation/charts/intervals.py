@@ -34,7 +34,7 @@ def draw_intervals(spec: Intervals, axis: str, palette: Palette) -> Axes:
         axes.text((0.03 - left) / plot_width, place, heading, transform=beside, va="center", weight="bold")
     for estimate, middle in zip(spec.estimates, middles, strict=True):
         end = 1 + (right - 0.03) / plot_width
-        axes.text(end, middle, estimate.text, transform=beside, ha="right", va="center")
+        axes.text(end, middle, estimate.text, transform=beside, ha="right", va="center_baseline")
         _mark(axes, estimate, middle, spec.shares, palette)
     caption(axes, axis, palette)
     return axes
@@ -47,15 +47,19 @@ def _mark(axes: Axes, estimate: Estimate, y: float, as_bar: bool, palette: Palet
     if as_bar:
         axes.barh(y, estimate.value, height=0.19, color=palette.bar)
     if estimate.low is not None and estimate.high is not None:
-        axes.plot([estimate.low, estimate.high], [y, y], color=colour, linewidth=2, solid_capstyle="butt")
-    axes.plot(estimate.value, y, "D" if estimate.model else "o", color=colour, markersize=6, clip_on=False)
+        axes.plot([estimate.low, estimate.high], [y, y], "|-", color=colour, markersize=7, clip_on=False)
+    axes.plot(estimate.value, y, "D" if estimate.model else "o", color=colour, markersize=5, clip_on=False)
 
 
 def _limits(spec: Intervals) -> tuple[float, float]:
     if spec.shares:
         return 0, 1
-    if spec.limits:
-        return spec.limits
     ends = [end for each in spec.estimates for end in (each.value, each.low, each.high) if end is not None]
-    margin = (max(ends) - min(ends)) * 0.08 or 1
-    return min(ends) - margin, max(ends) + margin
+    low, high = min(ends), max(ends)
+    if not spec.limits:
+        margin = (high - low) * 0.08 or 1
+        return low - margin, high + margin
+    # Close enough to see an interval, but never so close that a trifle looks like a gulf.
+    bottom, top = spec.limits
+    margin = max((top - bottom) * 0.4 - (high - low), (top - bottom) * 0.16) / 2
+    return min(max(low - margin, bottom), low), max(min(high + margin, top), high)

@@ -64,7 +64,41 @@ class HeatMap:
         return f"{self.axis}, for {len(self.names)} raters: from {min(values):.2f} to {max(values):.2f}."
 
 
-Spec = Intervals | Stacks | HeatMap
+@dataclass(frozen=True)
+class Curve:
+    label: str
+    # x, y, and the interval of y.
+    points: tuple[tuple[float, float, float | None, float | None], ...]
+    # A level to compare the others with, drawn dashed.
+    level: bool = False
+
+
+@dataclass(frozen=True)
+class Curves:
+    axis: str
+    upward: str
+    curves: tuple[Curve, ...]
+
+    @property
+    def description(self) -> str:
+        ends = ((each.label, each.points[0], each.points[-1]) for each in self.curves)
+        parts = (f"{label} from {a[1]:.1f} at {a[0]:g} to {b[1]:.1f} at {b[0]:g}" for label, a, b in ends)
+        return f"{self.upward}, by {self.axis.lower()}: {'; '.join(parts)}."
+
+
+@dataclass(frozen=True)
+class Scatter:
+    """Points by group, on axes that mean nothing."""
+
+    axis: str
+    groups: tuple[tuple[str, tuple[tuple[float, float], ...]], ...]
+
+    @property
+    def description(self) -> str:
+        return f"{self.axis}: {'; '.join(f'{len(points):,} of {label}' for label, points in self.groups)}."
+
+
+Spec = Intervals | Stacks | HeatMap | Curves | Scatter
 
 
 def with_texts(spec: Any, change: Callable[[str], str]) -> Any:

@@ -23,12 +23,13 @@ def draw_stacks(spec: Stacks, axis: str, palette: Palette) -> Axes:
     answers = [fitted(answer, 48, 1) for answer in spec.answers]
     legend_columns = max(1, min(len(answers), int(WIDTH / (inches_of(answers) + 0.45))))
     legend_height = -(-len(answers) // legend_columns) * _LEGEND_LINE + 0.1
-    left, right = max(inches_of(labels) + 0.14, 0.2), 0.25
+    left, right = max(inches_of(labels) + 0.18, 0.2), 0.25
     row_height = 0.38 if len(labels) <= 5 else 0.34
     bottom = legend_height + 0.32 + height_of(axis)
     axes = frame(row_height * len(labels), left=left, right=right, bottom=bottom)
     axes.set(xlim=(0, 1), ylim=(len(labels) - 0.5, -0.5), xticks=[0, 0.25, 0.5, 0.75, 1])
     axes.set_yticks(range(len(labels)), labels)
+    axes.tick_params(axis="y", pad=6)
     axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     scale = diverging(palette)
     colours = [scale(place / max(len(answers) - 1, 1)) for place in range(len(answers))]

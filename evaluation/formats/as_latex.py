@@ -6,6 +6,7 @@ from evaluation.formats.document import Document
 from evaluation.formats.grid import Cell, Grid
 from evaluation.formats.latex_text import escaped, printed_length
 from evaluation.formats.outline import outline, parts_in_print
+from evaluation.formats.words import sentence
 
 FORMAT = 1
 _PREAMBLE = rf"""% Jurybox report, format {FORMAT}. The tables need booktabs, longtable and array.
@@ -18,13 +19,15 @@ _PREAMBLE = rf"""% Jurybox report, format {FORMAT}. The tables need booktabs, lo
 \setlength{{\LTleft}}{{0pt}}
 \setlength{{\LTpre}}{{2pt}}
 \setlength{{\LTpost}}{{0pt}}
-\sloppy
+\sloppy\raggedbottom
 \begin{{document}}"""
 # In points: the line, and the average character of each font size that a table may shrink to.
 _LINE = 494
 _SIZES = {"small": 4.9, "footnotesize": 4.5, "scriptsize": 4.15, "tiny": 3.5}
 _COLUMN_GAP = 8
 _NARROWEST_TEXT = {"name": 15, "prose": 30}
+_MOST_LINES_UNBROKEN = 24
+_NEW_PAGE_IF_NEARLY_FULL = r"\penalty0\ifdim\dimexpr\pagegoal-\pagetotal\relax<170pt \newpage\fi"
 # TeX reads a line at a time, into a buffer of fixed size.
 _MOST_LINE_CHARACTERS = 20_000
 
@@ -38,7 +41,7 @@ def as_latex(document: Document) -> bytes:
         for part in parts:
             if part.title and not part.is_one_grid:
                 lines.append(rf"\subsection*{{{escaped(part.title)}}}")
-            lines += [f"{escaped(sentence)}\n" for sentence in part.sentences]
+            lines += [f"{escaped(text)}\n" for text in part.sentences]
             lines += [line for grid in part.grids for line in _table(grid, simulated=report.simulated)]
     lines += [r"\section*{Methods}", escaped(report.methods), r"\end{document}", ""]
     return "\n".join(map(_broken, lines)).encode("ascii")
@@ -47,18 +50,21 @@ def as_latex(document: Document) -> bytes:
 def _table(grid: Grid, *, simulated: bool) -> Iterator[str]:
     size, columns, headings = _layout(grid)
     caption = " ".join([grid.explanation, *grid.settings, *["Simulated ratings."] * simulated])
-    # Starts a new page unless there is room for the caption and the first rows.
-    yield r"\par\vskip 0pt plus 90pt\penalty-200\vskip 0pt plus -90pt"
-    yield rf"\textbf{{{escaped(grid.title.rstrip('.?'))}{'?' if grid.title.endswith('?') else '.'}}} {escaped(caption)}"
-    yield rf"\par{{\{size}"
-    yield rf"\begin{{longtable}}{{@{{}}{columns}@{{}}}}"
-    yield from (r"\toprule", " & ".join(headings) + r" \\", r"\midrule\endhead", r"\bottomrule\endfoot")
+    # A short table is a plain tabular, which also works in a paper of two columns.
+    lines = sum(1 + sum(printed_length(cell.text) for cell in row) // 60 for row in grid.rows)
+    short = lines + 2 * len(grid.footnotes) <= _MOST_LINES_UNBROKEN
+    environment = "tabular" if short else "longtable"
+    yield r"\begin{minipage}{\linewidth}" if short else _NEW_PAGE_IF_NEARLY_FULL
+    yield rf"\textbf{{{escaped(sentence(grid.title))}}} {escaped(caption)}\par\smallskip"
+    yield rf"{{\{size}\begin{{{environment}}}{{@{{}}{columns}@{{}}}}"
+    yield from (r"\toprule", " & ".join(headings) + r" \\")
+    yield r"\midrule" if short else r"\midrule\endhead\bottomrule\endfoot"
     for row in grid.rows:
         yield " & ".join(map(_cell, row)) + r" \\"
-    yield r"\end{longtable}"
+    yield r"\bottomrule" * short + rf"\end{{{environment}}}\par\smallskip"
     for text, number in grid.footnotes.items():
         yield rf"$^{{{number}}}$ {escaped(text)}\par"
-    yield "}\n"
+    yield "}" + r"\end{minipage}" * short + "\\par\\medskip\n"
 
 
 def _layout(grid: Grid) -> tuple[str, str, list[str]]:

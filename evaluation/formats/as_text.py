@@ -2,12 +2,13 @@
 
 import textwrap
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from evaluation.formats.document import Document
 from evaluation.formats.grid import Cell, Grid
 from evaluation.formats.outline import outline, parts_in_print
-from evaluation.formats.words import one_line
+from evaluation.formats.parts import Section
+from evaluation.formats.words import one_line, sentence
 
 WIDTH = 100
 _PROSE_WIDTH = 60
@@ -17,15 +18,21 @@ def as_text(document: Document) -> bytes:
     report = document.report
     blocks = [_heading(report.title, "="), *map(_paragraph, [*document.preamble, *document.summary])]
     blocks += [_paragraph(f"Note: {note}") for note in report.notes]
-    for title, lead, parts in parts_in_print(outline(document)):
+    blocks.append(sections_as_text(outline(document)))
+    blocks += ["\n" + _heading("Methods", "-"), _paragraph(report.methods)]
+    return ("\n\n".join(filter(None, blocks)) + "\n").encode()
+
+
+def sections_as_text(sections: Sequence[Section]) -> str:
+    blocks = []
+    for title, lead, parts in parts_in_print(sections):
         blocks += ["\n" + _heading(title, "-"), _paragraph(lead)]
         for part in parts:
             if part.title and not part.is_one_grid:
                 blocks.append(f"[{one_line(part.title)}]")
             blocks += map(_paragraph, part.sentences)
             blocks += ("\n".join(_grid(grid)) for grid in part.grids)
-    blocks += ["\n" + _heading("Methods", "-"), _paragraph(report.methods)]
-    return ("\n\n".join(filter(None, blocks)) + "\n").encode()
+    return "\n\n".join(filter(None, blocks))
 
 
 def _heading(text: str, rule: str) -> str:
@@ -39,7 +46,7 @@ def _paragraph(text: str, indent: str = "") -> str:
 
 
 def _grid(grid: Grid) -> Iterator[str]:
-    yield _paragraph(" ".join([f"{grid.title}:", grid.explanation, *grid.settings]))
+    yield _paragraph(" ".join([sentence(grid.title), grid.explanation, *grid.settings]))
     kinds = [column.kind for column in grid.columns]
     table = [[[one_line(column.heading)] for column in grid.columns]]
     table += [[_lines(cell, kind) for cell, kind in zip(row, kinds, strict=True)] for row in grid.rows]

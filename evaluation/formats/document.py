@@ -1,6 +1,7 @@
 """A report together with what it takes to present it: the questions, and where its ratings came from."""
 
 import json
+import re
 from dataclasses import asdict, dataclass, field
 from typing import Self
 
@@ -8,6 +9,7 @@ from annotation.protocol import Question
 from evaluation.report.tables import TABLES, Report, Row
 
 SIMULATED = "These ratings are simulated: a random number generator gave them, and nobody rated anything."
+_SMALL_PRINT = re.compile(r"(\([^()]*(?:interval|alpha)[^()]*\d\))")
 
 
 @dataclass(frozen=True)
@@ -97,6 +99,15 @@ class Document:
     def summary(self) -> list[str]:
         """Without the sentence that the warning has already said."""
         return [each for each in self.report.summary if not each.startswith(SIMULATED.partition(":")[0])]
+
+    @property
+    def skimmable_summary(self) -> list[tuple[str, list[tuple[str, bool]]]]:
+        """Each sentence's topic, then its pieces, with whether a piece is statistical small print."""
+        split = (re.split(r"(?<=:) ", each, maxsplit=1) for each in self.summary)
+        return [
+            ("".join(topic), [(text, bool(place % 2)) for place, text in enumerate(_SMALL_PRINT.split(rest))])
+            for *topic, rest in split
+        ]
 
     def rows(self, table: str, **equal: object) -> list[Row]:
         rows = self.report.tables.get(table, [])

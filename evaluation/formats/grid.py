@@ -12,7 +12,7 @@ _FOOTNOTES = ("reason", "note")
 _SETTINGS = ("group", "level", "method", "basis", "measure")
 # By a verdict's first word.
 _TONES = {"can": "good", "helps": "warn", "don't": "bad", "don’t": "bad"}
-_PROSE = ("explanation", "answers", "flags", "most_common", "basis")
+_PROSE = ("explanation", "answers", "flags", "most_common", "basis", "in_both")
 
 
 @dataclass(frozen=True)
@@ -88,20 +88,33 @@ def grid_of(name: str, rows: Sequence[Row], *, hide: Sequence[str] = (), title: 
             continue
         shown.append(column)
         textual = any(isinstance(value, str) for value in values)
-        kind = "prose" if column in _PROSE else "name" if textual else "figure"
-        grid.columns.append(Column("95% interval" if column == "low" else words.heading(column), kind))
+        kind = "figure" if not textual else "prose" if column in _PROSE else "name"
+        grid.columns.append(Column(words.heading(column, name), kind))
     if bounded in shown and "low" in shown:  # an interval stands beside the figure it bounds
         was, place = shown.index("low"), shown.index(bounded) + 1
         shown.insert(place, shown.pop(was))
         grid.columns.insert(place, grid.columns.pop(was))
-    for row in rows:
-        cells = [_cell(row, column, bounded) for column in shown]
-        if marks := grid.mark(row.get(column) for column in _FOOTNOTES):
-            gaps = [place for place, cell in enumerate(cells) if cell.text == words.MISSING]
-            place = gaps[0] if gaps and row.get("reason") else 0
-            cells[place] = replace(cells[place], marks=marks)
-        grid.rows.append(cells)
+    grid.rows = [[_cell(row, column, bounded) for column in shown] for row in rows]
+    _explain(grid, [_remarks(row, shown) for row in rows])
     return grid
+
+
+def _remarks(row: Row, shown: list[str]) -> tuple[str, str]:
+    """The row's reason and note. A column that no row has is not shown, and needs no excuse."""
+    absent = tuple(f"no {column}:" for column in row.keys() - shown)
+    reasons = [each for each in (row.get("reason") or "").split("; ") if not each.startswith(absent)]
+    return "; ".join(reasons), row.get("note") or ""
+
+
+def _explain(grid: Grid, remarks: list[tuple[str, str]]) -> None:
+    gaps = [[place for place, cell in enumerate(row) if cell.text == words.MISSING] for row in grid.rows]
+    if len(set(remarks)) == 1 and not any(gaps):  # said once, with no mark on every row
+        grid.settings += [words.sentence(each) for each in remarks[0] if each]
+        return
+    for row, places, (reason, note) in zip(grid.rows, gaps, remarks, strict=True):
+        if marks := grid.mark([reason, note]):
+            place = places[0] if places and reason else 0
+            row[place] = replace(row[place], marks=marks)
 
 
 def _bounded(name: str) -> str:
@@ -120,7 +133,7 @@ def _cell(row: Row, column: str, bounded: str) -> Cell:
         return Cell(words.plain(value), tone=_TONES.get(value.split()[0].casefold(), "plain"))
     if isinstance(value, str):
         return Cell(_name(column, value), item=value if column == "item" else None)
-    if value is None and column in (*_PROSE, "leader", "cohort", "level"):
+    if value is None and column in (*_PROSE, "leader", "closer", "cohort", "level"):
         return Cell("")
     return Cell(words.figure(value, column, measure))
 
@@ -128,6 +141,6 @@ def _cell(row: Row, column: str, bounded: str) -> Cell:
 def _name(column: str, value: str) -> str:
     if column == "group":
         return words.group_name(value)
-    if column == "measure" or (column, value) == ("method", "bradley_terry"):
+    if column in ("measure", "metric") or (column, value) == ("method", "bradley_terry"):
         return words.measure_name(value)
     return words.plain(value) if column == "outcome" else value

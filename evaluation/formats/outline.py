@@ -2,50 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from dataclasses import replace
+from typing import Any
 
 from evaluation.formats import side_by_side, words
 from evaluation.formats.document import Asked, Document, counted
 from evaluation.formats.grid import Cell, Column, Grid, grid_of
+from evaluation.formats.metric_sections import metric_sections
+from evaluation.formats.parts import Part, Section
 from evaluation.formats.plots import Chart, Plots
 from evaluation.report.tables import TABLES, Row
 
-
-@dataclass
-class Part:
-    title: str
-    charts: list[Chart] = field(default_factory=list)
-    grids: list[Grid] = field(default_factory=list)
-    sentences: list[str] = field(default_factory=list)
-    folded: bool = False
-
-    @property
-    def is_one_grid(self) -> bool:
-        """Then the part's title is the grid's too."""
-        return [self.title] == [grid.title for grid in self.grids]
-
-
-@dataclass
-class Section:
-    anchor: str
-    title: str
-    lead: str
-    parts: list[Part]
-
-    def __post_init__(self) -> None:
-        self.parts = [part for part in self.parts if part.charts or part.grids or part.sentences]
-
-    def for_html(self, addresses: Callable[[Chart], dict[str, str]], most_rows: int | None = None) -> Self:
-        parts = [
-            replace(
-                part,
-                charts=[replace(chart, addresses=addresses(chart)) for chart in part.charts],
-                grids=[grid.first(most_rows) if most_rows else grid for grid in part.grids],
-            )
-            for part in self.parts
-        ]
-        return replace(self, parts=parts)
+_FURTHER = ("ranking", "win_rates", "majority", "distributions", "outcomes")
 
 
 def outline(document: Document) -> list[Section]:
@@ -54,6 +22,7 @@ def outline(document: Document) -> list[Section]:
     sections = [Section("verdicts", "Can a judge stand in for people?", "", _verdicts(document))]
     if document.source.ratings:
         sections += [_question(document, question, rows) for question in document.questions]
+    sections += metric_sections(rows.rows)
     sections += [_judges(document, rows), _cohorts(document, rows), _raters(document, rows)]
     planning = [
         Part("", grids=rows.take("stopping", group="human")),
@@ -106,6 +75,8 @@ class _Unplaced:
 
     def take(self, name: str, question: str | None = None, **wanted: Any) -> list[Grid]:
         rows = self.rows(name, question, **wanted)
+        if name == "scores":  # as in the chart
+            rows.sort(key=lambda row: (row["group"], row["mean"] is None, -(row["mean"] or 0)))
         hide = ["question"] * (question is not None) + ["group"] * (wanted.get("group") == "human")
         return [replace(grid_of(name, rows, hide=hide), question=question or "")] if rows else []
 
@@ -141,9 +112,6 @@ def _question(document: Document, question: Asked, rows: _Unplaced) -> Section:
     return Section(f"q{document.questions.index(question) + 1}", question.name, lead, parts)
 
 
-_FURTHER = ("ranking", "win_rates", "majority", "distributions", "outcomes")
-
-
 def _alpha_sentence(row: Row) -> str:
     if row["value"] is None:
         return f"Agreement (Krippendorff’s alpha) is undefined. {words.sentence(row['reason'])}"
@@ -151,20 +119,18 @@ def _alpha_sentence(row: Row) -> str:
         "" if row["low"] is None else f"95% interval {words.interval(row['low'], row['high'], 'value')}; "
     )
     size = f"{counted(row['units'], 'unit')}, {counted(row['raters'], 'rater')}"
-    return f"Agreement: Krippendorff’s alpha is {words.figure(row['value'], 'value')} ({bounds}{row['level']}; {size})."
+    value = words.figure(row["value"], "value")
+    return f"Agreement: Krippendorff’s alpha is {value} ({bounds}{row['level']}; {size})."
 
 
 def _verdicts(document: Document) -> list[Part]:
-    parts = []
-    for question in document.questions:
-        if verdicts := document.rows("verdicts", question=question.key):
-            hide = set(TABLES["verdicts"].columns) - {"judge", "verdict", "explanation", "group"}
-            if {row["group"] for row in verdicts} <= {"human", None}:
-                hide.add("group")
-            grid = grid_of("verdicts", verdicts, hide=list(hide), title=question.name)
-            grid.explanation = ""
-            parts.append(Part("", grids=[grid]))
-    return parts
+    verdicts = document.rows("verdicts")
+    # The explanation says why a figure is missing, and the figures have a grid further down.
+    hide = set(TABLES["verdicts"].columns) - {"judge", "question", "group", "verdict", "explanation"}
+    if {row["group"] for row in verdicts} <= {"human"}:
+        hide.add("group")
+    grid = grid_of("verdicts", [row | {"reason": None} for row in verdicts], hide=list(hide))
+    return [Part("", grids=[grid])] if verdicts else []
 
 
 def _judges(document: Document, rows: _Unplaced) -> Section:
@@ -177,15 +143,15 @@ def _judges(document: Document, rows: _Unplaced) -> Section:
             groups = [group for group in groups if not _is_cohort(group)]
         grids = side_by_side.scores_by_group(document, question, groups)
         grids += side_by_side.judges_beside_people(document, question)
-        grids += side_by_side.agreement_by_group(document, question, groups)
         parts.append(Part(question.name, Plots(document, question).compared(groups, "judges"), grids))
     for name, table in TABLES.items():
         if table.section == "Judges":
             title = "The figures behind the verdicts" if name == "verdicts" else table.title
             hide = ["explanation"] * (name == "verdicts")
             if found := rows.rows(name):
-                parts.append(Part(title, grids=[grid_of(name, found, hide=hide, title=title)], folded=True))
-    return Section("judges", "People against models", "", parts)
+                folded = name != "estimates" or all(row["estimate"] is None for row in found)
+                parts.append(Part(title, grids=[grid_of(name, found, hide=hide, title=title)], folded=folded))
+    return Section("judges", "People against models", "", sorted(parts, key=lambda part: part.folded))
 
 
 def _cohorts(document: Document, rows: _Unplaced) -> Section:
@@ -210,6 +176,7 @@ def _raters(document: Document, rows: _Unplaced) -> Section:
         grids.insert(
             0, Grid("Excluded raters", f"Their excluded ratings are {fate} this report.", columns, cells)
         )
+    grids = [replace(grid, title="Each rater") if grid.table else grid for grid in grids]
     return Section("raters", "Raters", "", [Part("", grids=grids)])
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from evaluation.charts.specs import Estimate, HeatMap, Intervals, Spec, Stacks, with_texts
+from evaluation.charts.specs import Estimate, HeatMap, Intervals, Scatter, Spec, Stacks, with_texts
 from evaluation.formats import words
 from evaluation.formats.document import Asked, Document
 from evaluation.report.tables import Row
@@ -22,7 +22,8 @@ class Chart:
 
     @property
     def large(self) -> bool:
-        return isinstance(self.spec, HeatMap) and len(self.spec.names) > 10
+        spec = self.spec
+        return isinstance(spec, Scatter) or (isinstance(spec, HeatMap) and len(spec.names) > 10)
 
 
 class Plots:
@@ -38,8 +39,9 @@ class Plots:
             key=lambda row: (best.get(row["system"]) is None, -(best.get(row["system"]) or 0), row["system"])
         )
         limits = self.question.limits
+        scale = f" ({limits[0]:g} to {limits[1]:g})" if limits else ""
         spec = Intervals(
-            f"{self.question.name}: mean and 95% interval",
+            f"{self.question.name}{scale}: mean and 95% interval",
             tuple(_estimate(row, "mean", [row["system"]], len(groups) > 1) for row in rows),
             (limits[0], limits[1]) if limits else None,
         )

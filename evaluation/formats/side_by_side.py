@@ -14,6 +14,7 @@ _AGAINST = {
     "mean_difference": "Judge minus people",
     "alpha": "Alpha with people",
     "human_alpha": "Alpha among people",
+    "self_agreement": "Over its repeats",
 }
 
 
@@ -64,9 +65,9 @@ def agreement_by_group(document: Document, question: Asked, groups: Sequence[str
     if len(groups) < 2:
         return []
     columns = [Column("Group"), *(Column(words.measure_name(measure), "figure") for measure in measures)]
-    grid = Grid("Agreement within each group", "A model’s row compares its own repeats.", columns)
-    if not any(group.startswith("model:") for group in groups):
-        grid.explanation = "How well the raters of each group agree with each other."
+    grid = Grid(
+        "Agreement within each cohort", "How well each cohort’s raters agree with each other.", columns
+    )
     for group in groups:
         values = [_value(grid, rows.get((group, measure))) for measure in measures]
         grid.rows.append([Cell(words.group_name(group)), *values])
@@ -81,18 +82,20 @@ def judges_beside_people(document: Document, question: Asked) -> list[Grid]:
     }
     pairs = [(row["judge"], row["group"]) for row in document.rows("verdicts", question=question.key)]
     measures = [measure for measure in _AGAINST if any((*pair, measure) in rows for pair in pairs)]
+    if all(row["value"] is None for row in rows.values() if row["measure"] == "self_agreement"):
+        measures = [measure for measure in measures if measure != "self_agreement"]
     if not measures:
         return []
-    several = len({group for _, group in pairs}) > 1
+    by_cohort = any(group != "human" for _, group in pairs)
     headings = [_AGAINST[measure] for measure in measures]
     grid = Grid(
         "Agreement side by side",
         "How closely each judge follows people, beside how well people agree with each other.",
-        [Column("Judge"), *[Column("Against")] * several, *(Column(each, "figure") for each in headings)],
+        [Column("Judge"), *[Column("Against")] * by_cohort, *(Column(each, "figure") for each in headings)],
     )
     for judge, group in pairs:
         values = [_value(grid, rows.get((judge, group, measure))) for measure in measures]
-        against = [Cell(words.group_name(group or "human"))] * several
+        against = [Cell(words.group_name(group))] * by_cohort
         grid.rows.append([Cell(judge), *against, *values])
     return [grid]
 

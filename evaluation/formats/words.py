@@ -6,6 +6,7 @@ from typing import Any
 MISSING = "–"
 
 _HEADINGS = {
+    "low": "95% interval",
     "n": "n",
     "p": "p",
     "sd": "SD",
@@ -26,6 +27,10 @@ _HEADINGS = {
     "missing_units": "Units missing",
     "own": "Own cohort",
     "other": "Other cohort",
+    "spearman": "Spearman’s rho",
+    "kendall": "Kendall’s tau",
+    "model_clusters": "Model’s clusters",
+    "one_person": "One person’s",
 }
 # By the start of a measure's name. What follows it is a variant, and goes in brackets.
 _MEASURES = {
@@ -47,13 +52,27 @@ _MEASURES = {
     "human_alpha": "Alpha among people",
     "system_rank_kendall": "Same order of systems (tau)",
     "bradley_terry": "Bradley-Terry",
+    "share_similar": "Similar enough",
+    "bleu": "BLEU",
+    "sentence_bleu": "Sentence BLEU",
+    "rouge_l": "ROUGE-L",
+    "bertscore_f1": "BERTScore F1",
+    "bertscore": "BERTScore",
+    "macro_f1": "Macro F1",
+    "distinct_1": "Distinct words",
+    "distinct_2": "Distinct 2-grams",
+    "distinct_3": "Distinct 3-grams",
 }
 _SHARES = {"share", "share_high", "win_rate", "majority_win_rate", "percent_agreement"}
-_SHARE_MEASURES = ("full_agreement", "percent_agreement", "failure_rate")
+_SHARE_MEASURES = ("full_agreement", "percent_agreement", "failure_rate", "share_", "accuracy", "stance_fits")
+# Automatic metrics that are counts, or run to 100 and beyond.
+_COARSE_MEASURES = ("bleu", "sentence_bleu", "perplexity", "opinions", "criteria_clusters", "reason_clusters")
 _NOT_TEXT = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
-def heading(column: str) -> str:
+def heading(column: str, table: str = "") -> str:
+    if (table, column) == ("planning", "difference"):
+        return "Difference to find"
     return _HEADINGS.get(column) or re.sub(r"\b[ab]$", lambda letter: letter[0].upper(), plain(column))
 
 
@@ -62,7 +81,7 @@ def plain(name: str) -> str:
 
 
 def sentence(text: str) -> str:
-    return text[0].upper() + text[1:] + ("" if text.endswith(".") else ".")
+    return text[0].upper() + text[1:] + ("" if text.endswith((".", "?")) else ".")
 
 
 def measure_name(measure: str) -> str:
@@ -99,6 +118,8 @@ def figure(value: Any, column: str = "", measure: str = "") -> str:
     if column in ("median_seconds", "median_words", "point", "raters_per_item"):
         return f"{round(value, 2):,g}"
     places = 3 if column in ("value", "agreement", "within_a", "within_b") else 2
+    if measure and column in ("value", "median", "sd", "difference"):
+        places = 1 if measure in _COARSE_MEASURES else 3
     if 1e-9 < abs(value) < 0.005 and places == 2:  # a real difference must not read as none
         places = 4
     return f"{round(value, places) + 0:,.{places}f}".replace("-", "\N{MINUS SIGN}")

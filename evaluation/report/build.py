@@ -160,5 +160,5 @@ def plain_row(row: Row, columns: tuple[str, ...]) -> Row:
         if isinstance(cell, float) and not isfinite(cell):
             plain[column] = None
             if "reason" in plain:
-                plain["reason"] = "the answers are too large to compute with"
+                plain["reason"] = "the answers are too extreme to compute with"
     return plain

@@ -3,8 +3,8 @@
 METRIC_TABLES = (
     (
         "metrics",
-        "Automatic metrics",
-        "Each measure per system, with a 95% interval over items.",
+        "Metrics per system",
+        "Each measure, with a 95% interval over items.",
         "metric measure stance system",
         "value low high median sd items note reason",
     ),
@@ -17,7 +17,7 @@ METRIC_TABLES = (
     ),
     (
         "metric_correlations",
-        "Metrics against people",
+        "Correlations with ratings",
         "The rank correlation, over candidates, between a measure and the mean of people’s answers.",
         "question metric measure stance",
         "spearman low high kendall units basis reason",

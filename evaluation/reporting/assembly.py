@@ -4,13 +4,15 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from annotation.protocol import Protocol
-from annotation.tidy import AnswerRow
+from annotation.tidy import AnswerRow, to_frame
 from evaluation.formats.document import Asked, Document, Source
 from evaluation.report.tables import Selection
 from evaluation.reporting.options import Options
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from annotation.files.ratings import RatingFile
 
 NO_REASON = "No reason was recorded."
 
@@ -81,3 +83,17 @@ def assemble(
     )
     questions = [Asked.of(question, dropped=question.key in dropped) for question in protocol.questions]
     return Document(report, questions, source)
+
+
+def analyze_ratings(ratings: "RatingFile", options: Options) -> Document:
+    """The report of a file. Its notes say how the file was read, since that decides the figures too."""
+    rows = ratings.rows
+    options.check_names(
+        batches={row.batch for row in rows},
+        cohorts={row.cohort for row in rows},
+        raters={row.rater for row in rows},
+    )
+    sieve = Sieve(options)
+    document = assemble(to_frame(sieve.sift(rows)), sieve, ratings.protocol)
+    document.report.notes += [" ".join(ratings.how), *ratings.warnings]
+    return document

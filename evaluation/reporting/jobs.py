@@ -6,7 +6,7 @@ from django.db import transaction
 from annotation.jobs import Unit, Work, start_job
 from annotation.models import Job, Study
 from annotation.studies import lock_study
-from evaluation.models import StoredReport
+from evaluation.models import Score, StoredReport
 from evaluation.reporting import store
 from evaluation.reporting.options import Options
 from evaluation.reporting.study import check_options, expected_answers
@@ -17,7 +17,8 @@ MOST_ANSWERS_AT_ONCE = 50_000
 
 
 def is_large(study: Study) -> bool:
-    return expected_answers(study) > MOST_ANSWERS_AT_ONCE
+    scores = Score.objects.filter(scoring__study=study).count()
+    return expected_answers(study) + scores > MOST_ANSWERS_AT_ONCE
 
 
 def request_report(

@@ -20,7 +20,8 @@ from annotation.files.writers import csv_chunks
 from annotation.models import Candidate, Study
 from annotation.tidy import AnswerRow
 from evaluation.formats.document import Document
-from evaluation.formats.outline import Section, outline
+from evaluation.formats.outline import outline
+from evaluation.formats.parts import Section
 from evaluation.models import StoredReport
 from evaluation.reporting.options import Options
 from evaluation.reporting.study import OnProgress, build_document
@@ -120,6 +121,7 @@ def fingerprint(study: Study) -> str:
             .order_by("pk__sum")
         ),
         Candidate.objects.filter(item__study=study).aggregate(Count("pk"), Max("pk")),
+        list(study.scorings.order_by("pk").values_list("pk", "changed_at")),
     ]
     return hashlib.sha256(repr(state).encode()).hexdigest()
 
@@ -154,7 +156,7 @@ class _Record:
         remaining = iter(rows)
         header = "".join(csv_chunks(AnswerRow._fields, []))
         with gzip.GzipFile(fileobj=self.file, mode="wb", compresslevel=3) as file:
-            file.write(header.encode("utf-8-sig"))
+            file.write(header.encode())
             while page := list(islice(remaining, 5000)):
                 file.write("".join(csv_chunks(AnswerRow._fields, page)).removeprefix(header).encode())
                 yield from page

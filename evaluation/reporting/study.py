@@ -28,15 +28,23 @@ def build_document(
     frame = to_frame(tap(sieve.sift(_reporting(rows, expected_answers(study), on_progress))))
     on_progress(_SHARE_SPENT_READING, "Computing the figures")
     protocol = protocol_with_dropped(study, set(frame["question"].unique()))
-    return assemble(
+    lengths = candidate_lengths(items)
+    document = assemble(
         frame,
         sieve,
         protocol,
         dropped=protocol.by_key.keys() - study.protocol.by_key.keys(),
-        item_facts=candidate_lengths(items),
+        item_facts=lengths,
         planned_items=planned_count(study, items, options) or None,
         simulated=study.simulated,
     )
+    if study.scorings.exists():
+        from evaluation.metrics.report import add_metrics
+
+        on_progress(_SHARE_SPENT_READING, "Summarising the metrics")
+        scored = items.filter(cohort__in=["", options.cohort]) if options.cohort else items
+        add_metrics(document.report, study, scored, frame, protocol, lengths)
+    return document
 
 
 def check_options(study: Study, options: Options) -> None:

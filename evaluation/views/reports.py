@@ -136,7 +136,7 @@ def _page(
         "job": job,
     }
     if report:
-        addresses = partial(_chart_addresses, report)
+        addresses = partial(chart_addresses, report)
         context |= {
             "stored": report,
             "outdated": not (fresh or store.is_current(report)),
@@ -147,7 +147,7 @@ def _page(
     return render(request, "report/page.html", context, status=status)
 
 
-def _chart_addresses(report: StoredReport, chart: Chart) -> dict[str, str]:
+def chart_addresses(report: StoredReport, chart: Chart) -> dict[str, str]:
     route = [report.study.slug, report.pk, chart.name]
     svg, pdf = (reverse("report-chart", args=[*route, file_type]) for file_type in ("svg", "pdf"))
     return {"light": svg, "dark": f"{svg}?look=dark", "svg": svg, "pdf": pdf}

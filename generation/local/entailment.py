@@ -26,7 +26,8 @@ class Entailment(NamedTuple):
 def entail(pairs: Sequence[tuple[str, str]], model: str = ENTAILMENT_MODEL) -> list[Entailment | None]:
     """Probabilities for each (premise, hypothesis); None where one of them is empty.
 
-    Of a long premise, the piece that is least neutral speaks. A long hypothesis gets its pieces' mean.
+    Of a long premise, the piece that entails most speaks, since models often take an unrelated piece
+    for a contradiction. A long hypothesis gets its pieces' mean.
     """
     import numpy as np
 
@@ -48,7 +49,7 @@ def entail(pairs: Sequence[tuple[str, str]], model: str = ENTAILMENT_MODEL) -> l
     for pair, (premises, claims) in cut.items():
         if premises and claims:
             strongest = [
-                min((found[premise, claim] for premise, _ in premises), key=lambda each: each.neutral)
+                max((found[premise, claim] for premise, _ in premises), key=lambda each: each.entailment)
                 for claim, _ in claims
             ]
             mean = np.average(strongest, axis=0, weights=[count for _, count in claims])

@@ -1,0 +1,54 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from annotation.errors import UserError
+from annotation.files.writers import csv_chunks
+from annotation.jobs.terminal import run_in_foreground
+from annotation.management import base
+from annotation.models import JobUnit
+from annotation.studies import get_study
+from evaluation.formats.as_text import sections_as_text
+from evaluation.formats.metric_sections import of_metrics
+from evaluation.formats.outline import outline
+from evaluation.metrics.registry import METRICS, OPTIONS
+from evaluation.metrics.scoring import start_scoring
+from evaluation.metrics.stored import COLUMNS, score_rows
+from evaluation.reporting.options import Options
+from evaluation.reporting.study import build_document
+
+
+class Command(base.Command):
+    help = "Compute automatic metrics of a study’s candidates. Run again, it does only what is missing."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("slug")
+        parser.add_argument(
+            "--metric",
+            action="append",
+            default=[],
+            metavar="NAME",
+            help=f"may be repeated; without it, all that apply. One of: {', '.join(METRICS)}",
+        )
+        for option in OPTIONS.values():
+            default = f" Default: {option.default}" if option.default else ""
+            kind, metavar = (float, "NUMBER") if option.limits else (str, "NAME")
+            parser.add_argument(option.flag, type=kind, metavar=metavar, help=option.help + default)
+        parser.add_argument(
+            "--csv", action="store_true", help="print every candidate’s scores, not the summary"
+        )
+
+    def handle(self, *_: Any, **given: Any) -> None:
+        study = get_study(given["slug"])
+        job = start_scoring(study, given["metric"], {name: given[name] for name in OPTIONS}, foreground=True)
+        progress = run_in_foreground(job)
+        if progress.failed:
+            errors = job.units.filter(state=JobUnit.State.FAILED).order_by("pk").values_list("input", "error")
+            lines = dict.fromkeys(f"{unit['metric']}: {error}" for unit, error in errors)
+            kept = ["The other scores are stored."] * bool(progress.done)
+            raise UserError("\n".join([*lines, *kept]))
+        self.stderr.write(progress.job.message)
+        if given["csv"]:
+            for chunk in csv_chunks(COLUMNS, score_rows(study)):
+                self.stdout.write(chunk, ending="")
+        else:
+            self.stdout.write(sections_as_text(of_metrics(outline(build_document(study, Options())))))

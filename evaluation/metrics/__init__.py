@@ -1,0 +1,1 @@
+"""Automatic metrics of candidates. Only `report` and `summaries` import anything heavy."""

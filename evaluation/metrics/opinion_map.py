@@ -1,0 +1,66 @@
+"""A t-SNE map of opinions, on which similar reasons lie together."""
+
+from typing import Any
+
+from evaluation.metrics.diversity import NEEDS_SETS, read_reasons
+from evaluation.metrics.metric import EMBEDDINGS, Metric, Result, Settings
+from evaluation.metrics.subjects import Subject
+from generation.local.embeddings import embed
+from generation.local.extra import require_models
+
+MOST_POINTS = 4000
+_FEWEST_POINTS = 4
+_PERPLEXITY = 30
+
+
+def _read(subject: Subject, settings: Settings) -> dict[str, Any] | None:
+    reasons = read_reasons(subject, settings)
+    return {"item": subject.item.external_id, "reasons": reasons} if reasons else None
+
+
+def _place(cases: list[dict[str, Any]], settings: Settings) -> list[Result]:
+    require_models("The map of opinions")
+    from sklearn.manifold import TSNE
+
+    chosen = _chosen_items(cases)
+    texts = sorted({reason for case in cases if case["item"] in chosen for _, reason in case["reasons"]})
+    if len(texts) < _FEWEST_POINTS:
+        return [Result(reason=f"a map needs {_FEWEST_POINTS} different reasons")] * len(cases)
+    layout = TSNE(perplexity=min(_PERPLEXITY, (len(texts) - 1) / 3), metric="cosine", random_state=0)
+    found = layout.fit_transform(embed(texts, settings["embedding_model"])).astype(float).round(2)
+    points = dict(zip(texts, found.tolist(), strict=True))
+    return [
+        Result(details={"points": [(stance, *points[reason]) for stance, reason in case["reasons"]]})
+        if case["item"] in chosen
+        else Result(reason=f"the map holds about {MOST_POINTS:,} opinions, of statements drawn at random")
+        for case in cases
+    ]
+
+
+def _chosen_items(cases: list[dict[str, Any]]) -> set[str]:
+    """Whole statements, so that every system on the map can be seen beside the others."""
+    from numpy.random import default_rng
+
+    sizes: dict[str, int] = {}
+    for case in cases:
+        sizes[case["item"]] = sizes.get(case["item"], 0) + len(case["reasons"])
+    names, chosen, room = sorted(sizes), set(), MOST_POINTS
+    for index in default_rng(0).permutation(len(names)):
+        if room > 0:
+            chosen.add(names[index])
+            room -= sizes[names[index]]
+    return chosen
+
+
+OPINION_MAP = Metric(
+    "opinion_map",
+    "Map of opinions",
+    f"Each reason’s embedding ({{embedding_model}}), laid out by t-SNE with a perplexity of up to "
+    f"{_PERPLEXITY}. Near points are alike in meaning; long distances mean nothing.",
+    NEEDS_SETS,
+    (),
+    _read,
+    _place,
+    (EMBEDDINGS,),
+    together=True,
+)

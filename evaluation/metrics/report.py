@@ -1,0 +1,119 @@
+"""Adding a study's stored scores to its report. It loads no model, so web processes may call it."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+
+import pandas as pd
+from django.db.models import Max, QuerySet
+
+from annotation.models import Candidate, Item, Study
+from annotation.protocol import Protocol
+from evaluation.formats.document import counted
+from evaluation.metrics.metric import WHOLE
+from evaluation.metrics.registry import METRICS
+from evaluation.metrics.stored import Scored, scores_of, scorings_of
+from evaluation.metrics.subjects import subjects_of
+from evaluation.metrics.summaries import labels, means, perspectives
+from evaluation.metrics.summaries.correlations import correlations
+from evaluation.models import Scoring
+from evaluation.report.build import plain_row
+from evaluation.report.candidates import ItemFacts
+from evaluation.report.tables import TABLES, Report, Row
+
+Summary = Callable[[Sequence[Scored], int], Iterator[Row]]
+
+_OF_CLUSTERS: dict[str, Summary] = {
+    "saturation": perspectives.saturation,
+    "people_curve": perspectives.people_curve,
+    "people_needed": perspectives.people_needed,
+}
+# What a metric adds to the rows that every measure gets, by table.
+_OWN_ROWS: dict[str, dict[str, Summary]] = {
+    "bleu": {"metrics": means.corpus_bleu},
+    "stance": {"metrics": labels.macro_f1, "stance_accuracy": labels.by_known_properties},
+    "features": {"feature_shares": labels.feature_shares},
+    "perspective_diversity": {
+        **_OF_CLUSTERS,
+        "frequent_criteria": perspectives.frequent_criteria,
+        "criteria_overlap": perspectives.criteria_overlap,
+    },
+    "reason_clusters": _OF_CLUSTERS,
+    "opinion_map": {"opinion_map": perspectives.map_points},
+}
+_METHODS = (
+    "Automatic metrics are averaged over items, with Student’s or Wilson’s 95% interval, and systems are "
+    "compared by paired t-tests, adjusted by Holm within a measure. Corpus BLEU, macro F1 and the number of "
+    "matching people have percentile intervals from resampling items."
+)
+
+
+def add_metrics(
+    report: Report,
+    study: Study,
+    items: QuerySet[Item],
+    frame: pd.DataFrame,
+    protocol: Protocol,
+    facts: ItemFacts,
+) -> None:
+    """Fill the metric tables from the scores of `items`. `frame` holds the report's ratings."""
+
+    def add(table: str, rows: Iterator[Row] | list[Row], **also: str) -> None:
+        report.tables[table] += [plain_row(also | row, TABLES[table].columns) for row in rows]
+
+    baseline = protocol.reference or _people(items)
+    every: list[means.Series] = []
+    methods, behind = [], []
+    for scoring in scorings_of(study):
+        metric, scores = METRICS[scoring.metric], scores_of(scoring, items)
+        if not scores:
+            continue
+        for table, summary in _OWN_ROWS.get(metric.name, {}).items():
+            add(table, summary(scores, report.seed), metric=metric.name)
+        found = means.series_of(metric, scores)
+        if all(len(each.figures) <= 2 for each in scores):
+            # With one stance to a candidate, a split by stance would compare different items.
+            found = [series for series in found if series.stance == WHOLE]
+        for series in found:
+            add("metrics", means.means(series, scoring.options))
+            add("metric_changes", means.changes(series, baseline))
+        every += found
+        add("metric_settings", [_settings(scoring, scores)])
+        methods.append(f"{metric.title}: {scoring.explanation[0].lower()}{scoring.explanation[1:]}")
+        behind += [metric.name] * _is_behind(scoring, items)
+    if every and (frame["kind"] == "human").any():
+        add("metric_correlations", correlations(every, frame, protocol, facts, report.seed))
+    if methods:
+        report.methods = " ".join([report.methods, _METHODS, *methods]).strip()
+    if behind:
+        report.notes.append(f"Some candidates have not been scored yet for: {', '.join(behind)}.")
+
+
+def _people(items: QuerySet[Item]) -> str | None:
+    written = Candidate.objects.filter(item__in=items, provenance__source="people")
+    return written.order_by("pk").values_list("system", flat=True).first()
+
+
+def _settings(scoring: Scoring, scores: Sequence[Scored]) -> Row:
+    reasons = Counter(each.reason for each in scores if each.reason)
+    reference = scoring.options.get("reference")
+    return {
+        "metric": scoring.metric,
+        "explanation": scoring.explanation
+        + (f" The reference is the system “{reference}”." if reference else ""),
+        "scored": len(scores) - reasons.total(),
+        "without_score": reasons.total(),
+        "note": "; ".join(f"{counted(count, 'candidate')}: {why}" for why, count in sorted(reasons.items()))
+        or None,
+    }
+
+
+def _is_behind(scoring: Scoring, items: QuerySet[Item]) -> bool:
+    """Whether the metric applies to a candidate that is newer than all it has scored."""
+    metric, last = METRICS[scoring.metric], scoring.scores.aggregate(last=Max("candidate"))["last"]
+    newer = (
+        Candidate.objects.filter(item__in=items, pk__gt=last).order_by("-pk").values_list("item", flat=True)
+    )
+    return any(
+        subject.candidate.pk > last and metric.read(subject, scoring.options) is not None
+        for subject in subjects_of(scoring.study, items.filter(pk__in=list(newer[:200])))
+    )

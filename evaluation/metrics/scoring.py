@@ -1,0 +1,148 @@
+"""Choosing the metrics that a study can have, and starting the job that computes them."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import QuerySet
+from django.urls import reverse
+
+from annotation.errors import UserError
+from annotation.jobs import cancel_job, start_job
+from annotation.jobs.control import UNFINISHED
+from annotation.models import Candidate, Item, Job, Study
+from annotation.studies import lock_study
+from evaluation.metrics.metric import Metric, Settings
+from evaluation.metrics.registry import METRICS, OPTIONS
+from evaluation.metrics.subjects import scored_items, subjects_of
+from evaluation.reporting.options import require
+from generation.local.extra import has_models, require_models
+
+KIND = "score"
+_FEWEST_ITEMS_IN_A_UNIT = 10
+_MOST_UNITS_OF_A_METRIC = 500
+
+
+@dataclass(frozen=True)
+class Offer:
+    metric: Metric
+    settings: dict[str, Any]
+    applies: bool
+    lacks_extra: bool
+
+    @property
+    def missing_options(self) -> list[str]:
+        return [each.flag for each in self.metric.options if each.required and not self.settings[each.name]]
+
+    @property
+    def ready(self) -> bool:
+        return self.applies and not self.lacks_extra and not self.missing_options
+
+
+def offers_for(
+    study: Study, given: Settings, names: Collection[str] = METRICS, items: QuerySet[Item] | None = None
+) -> list[Offer]:
+    """An option that is not given keeps the value that the metric was last scored with."""
+    stored = dict(study.scorings.values_list("metric", "options"))
+    checked = {name: OPTIONS[name].read(value) for name, value in given.items() if value is not None}
+    settings = {
+        name: {
+            each.name: checked.get(each.name, stored.get(name, {}).get(each.name, each.default))
+            for each in metric.options
+        }
+        for name, metric in METRICS.items()
+        if name in names
+    }
+    examples: dict[str, Any] = {}
+    for subject in subjects_of(study, scored_items(study) if items is None else items):
+        for name in settings.keys() - examples.keys():
+            if (case := METRICS[name].read(subject, settings[name])) is not None:
+                examples[name] = case
+        if len(examples) == len(settings):
+            break
+    lacking = (
+        set() if has_models() else {name for name in examples if METRICS[name].needs_extra(examples[name])}
+    )
+    return [Offer(METRICS[name], each, name in examples, name in lacking) for name, each in settings.items()]
+
+
+def start_scoring(
+    study: Study, names: Sequence[str], given: Settings, *, user: User | None = None, foreground: bool = False
+) -> Job:
+    """Without names, every metric that applies. The job computes only what is missing or has changed."""
+    wanted = [name.strip().casefold().replace("-", "_") for name in names]
+    for name in wanted:
+        require("metric", name or "(empty)", METRICS)
+    if reference := (given.get("reference") or "").strip():
+        require("system", reference, systems_of(study))
+    offers = offers_for(study, given, wanted or METRICS)
+    for offer in offers if wanted else ():
+        _check(offer)
+    chosen = {offer.metric.name: offer.settings for offer in offers if offer.ready}
+    warnings = []
+    if lacking := [each.metric.name for each in offers if each.lacks_extra and not each.missing_options]:
+        try:
+            require_models(f"Scoring {', '.join(lacking)}")
+        except UserError as error:
+            warnings.append(str(error))
+    if not chosen:
+        raise UserError(
+            warnings[0] if warnings else f"The study “{study.slug}” has no texts or opinions to score."
+        )
+    with transaction.atomic():
+        lock_study(study)
+        _cancel_rivals(study, chosen)
+        job = start_job(
+            study,
+            KIND,
+            f"Score {', '.join(chosen)}",
+            arguments={"metrics": chosen},
+            units=dict(_units(study, chosen)),
+            result_url=reverse("study-metrics", args=[study.slug]),
+            user=user,
+            foreground=foreground,
+        )
+        job.warnings = warnings
+        job.save(update_fields=["warnings"])
+    return job
+
+
+def systems_of(study: Study) -> list[str]:
+    return sorted(Candidate.objects.filter(item__study=study).values_list("system", flat=True).distinct())
+
+
+def unfinished_jobs(study: Study) -> QuerySet[Job]:
+    return study.jobs.filter(kind=KIND, state__in=UNFINISHED).order_by("pk")
+
+
+def _check(offer: Offer) -> None:
+    name = offer.metric.name
+    if offer.missing_options:
+        raise UserError(f"The metric {name} needs {offer.missing_options[0]}.")
+    if not offer.applies:
+        raise UserError(f"The metric {name} needs {offer.metric.needs}, and this study has none.")
+    if offer.lacks_extra:
+        require_models(f"The metric {name}")
+
+
+def _cancel_rivals(study: Study, chosen: dict[str, dict[str, Any]]) -> None:
+    """A job that the new one covers is of no more use, and one with other options would undo its work."""
+    for job in unfinished_jobs(study):
+        theirs = job.arguments["metrics"]
+        if theirs.keys() <= chosen.keys() or any(
+            chosen.get(name, each) != each for name, each in theirs.items()
+        ):
+            cancel_job(job, "A later run took its place. What it had scored is kept.")
+
+
+def _units(study: Study, names: Iterable[str]) -> Iterable[tuple[str, dict[str, Any]]]:
+    keys = list(scored_items(study).order_by("pk").values_list("pk", flat=True))
+    usual = max(_FEWEST_ITEMS_IN_A_UNIT, len(keys) // _MOST_UNITS_OF_A_METRIC)
+    for name in names:
+        size = len(keys) if METRICS[name].together else usual
+        for start in range(0, len(keys), size):
+            part = keys[start : start + size]
+            label = f"{name}, items {start + 1:,} to {start + len(part):,}"
+            yield label, {"metric": name, "items": [part[0], part[-1]]}

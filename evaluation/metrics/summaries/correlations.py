@@ -1,0 +1,53 @@
+"""How closely each measure follows people's ratings of the same candidates."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from annotation.protocol import Protocol
+from evaluation.metrics.summaries.means import Series
+from evaluation.report.candidates import ItemFacts, find_candidates
+from evaluation.report.encoding import encode
+from evaluation.report.groups import Context, Group, cells
+from evaluation.report.tables import Row
+from evaluation.stats.correlation import correlation, rank_correlation
+from evaluation.stats.figure import Figure
+
+_FEWEST_UNITS = 3
+
+
+def correlations(
+    every: Sequence[Series], frame: pd.DataFrame, protocol: Protocol, item_facts: ItemFacts, seed: int
+) -> Iterator[Row]:
+    """Over candidates, against the mean of people's answers about each. Judges take no part."""
+    data = encode(frame, protocol)
+    context = Context(data, find_candidates(data, item_facts), seed, None, None, 0)
+    for asked in data.questions:
+        people = Group(context, asked)
+        if not (asked.question.per_candidate or asked.question.compares) or not len(people.scored):
+            continue
+        units = people.scored.per_unit()
+        names = [
+            (context.systems[system], data.items[item])
+            for system, item in zip(units.system, units.item, strict=True)
+        ]
+        for series in every:
+            values = np.array([series.by_system.get(system, {}).get(item, np.nan) for system, item in names])
+            if not (both := np.isfinite(values)).any():
+                continue
+            ours, theirs = values[both], units.value[both]
+            figure, kendall = Figure(reason="the metric or the people gave one value throughout"), None
+            if len(ours) < _FEWEST_UNITS:
+                figure = Figure(
+                    reason=f"fewer than {_FEWEST_UNITS} candidates have both a score and a rating"
+                )
+            elif (kendall := rank_correlation(ours, theirs, "kendall")) is not None:
+                figure = correlation(ours, theirs, units.item[both], "spearman", seed)
+            about = {
+                "question": asked.question.key,
+                "kendall": kendall,
+                "units": len(ours),
+                "basis": people.basis,
+            }
+            yield series.key | cells(figure, "spearman") | about

@@ -1,0 +1,113 @@
+"""The job that scores. A unit is one metric on a run of items."""
+
+import hashlib
+import json
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+from annotation.errors import UserError
+from annotation.jobs import Unit, Work
+from annotation.models import Candidate, Job, JobUnit
+from annotation.studies import lock_study
+from evaluation.formats.document import counted
+from evaluation.metrics.metric import Metric, Result
+from evaluation.metrics.registry import METRICS
+from evaluation.metrics.subjects import scored_items, subjects_of
+from evaluation.models import Score, Scoring
+
+_COMPUTED_AT_ONCE = 64
+_ROWS_AT_ONCE = 500
+
+
+@dataclass(frozen=True)
+class _Outcome:
+    # By candidate: the stamp of what was read, and the result.
+    fresh: dict[int, tuple[str, Result]]
+    no_longer_apply: list[int]
+    unchanged: int
+    explanation: str
+
+
+class ScoringWork(Work):
+    def __init__(self, job: Job) -> None:
+        super().__init__(job)
+        # A model that would not load is not tried again for every unit.
+        self.failures: dict[str, UserError] = {}
+
+    def perform(self, unit: Unit) -> _Outcome:
+        metric, study = METRICS[unit.input["metric"]], self.job.study
+        if metric.name in self.failures:
+            raise self.failures[metric.name]
+        settings = self.job.arguments["metrics"][metric.name]
+        unit.report(0, metric.title)
+        items = scored_items(study).filter(pk__range=unit.input["items"])
+        read = ((each.candidate.pk, metric.read(each, settings)) for each in subjects_of(study, items))
+        cases = {key: case for key, case in read if case is not None}
+        stamps = {key: _stamp(case, settings) for key, case in cases.items()}
+        scores = Score.objects.filter(
+            scoring__study=study, scoring__metric=metric.name, candidate__item__in=items
+        )
+        stored = dict(scores.values_list("candidate", "stamp"))
+        due = [key for key in cases if stored.get(key) != stamps[key]]
+        if due and metric.together:
+            due = list(cases)
+        try:
+            results = _compute(metric, [cases[key] for key in due], settings, unit)
+            explanation = f"{metric.explanation.format(**settings)} {metric.remark(settings)}".strip()
+        except UserError as error:
+            self.failures[metric.name] = error
+            raise
+        fresh = {key: (stamps[key], result) for key, result in zip(due, results, strict=True)}
+        return _Outcome(fresh, list(stored.keys() - cases.keys()), len(cases) - len(due), explanation)
+
+    def store(self, unit: Unit, outcome: _Outcome) -> dict[str, int]:
+        name, study = unit.input["metric"], self.job.study
+        settings = self.job.arguments["metrics"][name]
+        if outcome.fresh or outcome.no_longer_apply:
+            lock_study(study)
+            # Only now, so that a mistyped model's name costs no scores.
+            for earlier in study.scorings.filter(metric=name):
+                if earlier.options != settings:
+                    earlier.delete()
+            scoring, _ = Scoring.objects.update_or_create(
+                study=study, metric=name, defaults={"options": settings, "explanation": outcome.explanation}
+            )
+            keys = [*outcome.fresh, *outcome.no_longer_apply]
+            for start in range(0, len(keys), _ROWS_AT_ONCE):
+                _replace(scoring, keys[start : start + _ROWS_AT_ONCE], outcome.fresh)
+        empty = sum(bool(result.reason) for _, result in outcome.fresh.values())
+        return {"new": len(outcome.fresh) - empty, "none": empty, "unchanged": outcome.unchanged}
+
+    def finish(self) -> None:
+        total: Counter[str] = Counter()
+        for result in self.job.units.filter(state=JobUnit.State.DONE).values_list("result", flat=True):
+            total.update(result)
+        parts = [counted(total["new"], "new score")]
+        parts += [f"{total['unchanged']:,} up to date already"] * bool(total["unchanged"])
+        parts += [f"{total['none']:,} left without a score"] * bool(total["none"])
+        self.job.message = f"{', '.join(parts)}."
+
+
+def _stamp(case: Any, settings: dict[str, Any]) -> str:
+    return hashlib.sha256(json.dumps([case, settings], sort_keys=True).encode()).hexdigest()[:32]
+
+
+def _compute(metric: Metric, cases: list[Any], settings: dict[str, Any], unit: Unit) -> list[Result]:
+    results: list[Result] = []
+    while len(results) < len(cases):
+        end = None if metric.together else len(results) + _COMPUTED_AT_ONCE
+        results += metric.compute(cases[len(results) : end], settings)
+        unit.report(len(results) / len(cases))
+    return results
+
+
+def _replace(scoring: Scoring, keys: list[int], fresh: dict[int, tuple[str, Result]]) -> None:
+    scoring.scores.filter(candidate__in=keys).delete()
+    rows = []
+    # A candidate may have been deleted while it was being scored.
+    for key in Candidate.objects.filter(pk__in=fresh.keys() & keys).values_list("pk", flat=True):
+        stamp, result = fresh[key]
+        content = {"figures": result.stored_figures, "details": result.details, "reason": result.reason}
+        rows.append(Score(scoring=scoring, candidate_id=key, stamp=stamp, **content))
+    Score.objects.bulk_create(rows)

@@ -1,0 +1,117 @@
+"""The page that starts scoring and shows the metrics."""
+
+from functools import partial
+from typing import Any
+
+from django import forms
+from django.db.models import Count, Min, QuerySet
+from django.http import HttpResponse, QueryDict, StreamingHttpResponse
+from django.shortcuts import redirect, render
+from django.utils.http import content_disposition_header
+
+from annotation.access import StudyRequest, study_view
+from annotation.errors import UserError
+from annotation.files.writers import csv_chunks
+from annotation.models import Item, Job, Study
+from evaluation.formats.metric_sections import of_metrics
+from evaluation.metrics.registry import METRICS, OPTIONS
+from evaluation.metrics.scoring import Offer, offers_for, start_scoring, unfinished_jobs
+from evaluation.metrics.stored import COLUMNS, score_rows
+from evaluation.metrics.subjects import scored_items
+from evaluation.reporting import jobs, store
+from evaluation.reporting.options import Options
+from evaluation.views.reports import ROWS_IN_A_SECTION, chart_addresses
+from generation.local.extra import install_command
+
+_ITEMS_SAMPLED = 100
+
+
+class ScoringForm(forms.Form):
+    metrics = forms.MultipleChoiceField(
+        choices=[(name, name) for name in METRICS], error_messages={"required": "Choose at least one metric."}
+    )
+
+    def __init__(self, offers: list[Offer], data: QueryDict | None) -> None:
+        super().__init__(data)
+        shown = {name: value for offer in offers if offer.applies for name, value in offer.settings.items()}
+        for name, value in shown.items():
+            option = OPTIONS[name]
+            kind = forms.FloatField if option.limits else forms.CharField
+            self.fields[name] = kind(label=option.label, help_text=option.help, initial=value, required=False)
+
+    @property
+    def options(self) -> list[forms.BoundField]:
+        return [field for field in self if field.name != "metrics"]
+
+
+@study_view()
+def page(request: StudyRequest, study: Study) -> HttpResponse:
+    offers = offers_for(study, {}, items=_sample(study))
+    form = ScoringForm(offers, request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        given = dict(form.cleaned_data)
+        try:
+            return redirect(start_scoring(study, given.pop("metrics"), given, user=request.user))
+        except UserError as error:
+            form.add_error(None, str(error))
+    counts = dict(study.scorings.annotate(count=Count("scores")).values_list("metric", "count"))
+    ticked = (
+        request.POST.getlist("metrics")
+        if form.is_bound
+        else [each.metric.name for each in offers if each.ready]
+    )
+    context = {
+        "form": form,
+        "choices": [
+            (
+                each,
+                each.metric.explanation.format(**each.settings),
+                counts.get(each.metric.name),
+                each.metric.name in ticked,
+            )
+            for each in offers
+            if each.applies
+        ],
+        "others": [each.metric for each in offers if not each.applies],
+        "install_command": any(each.lacks_extra for each in offers) and install_command(),
+        "jobs": unfinished_jobs(study),
+        "scored": any(counts.values()),
+    }
+    results = _results(request, study) if context["scored"] else {}
+    return render(request, "metrics/page.html", context | results, status=422 if form.is_bound else 200)
+
+
+@study_view()
+def scores(request: StudyRequest, study: Study) -> StreamingHttpResponse:
+    headers = {"Content-Disposition": str(content_disposition_header(True, f"{study.slug}-scores.csv"))}
+    return StreamingHttpResponse(
+        csv_chunks(COLUMNS, score_rows(study)), "text/csv; charset=utf-8", headers=headers
+    )
+
+
+def _sample(study: Study) -> QuerySet[Item]:
+    """Enough items to tell which metrics apply: the oldest, the newest, and each batch's first."""
+    items = scored_items(study)
+    keys = [*items.values("batch").annotate(first=Min("pk")).values_list("first", flat=True)[:_ITEMS_SAMPLED]]
+    for order in ("pk", "-pk"):
+        keys += items.order_by(order).values_list("pk", flat=True)[:_ITEMS_SAMPLED]
+    return items.filter(pk__in=keys)
+
+
+def _results(request: StudyRequest, study: Study) -> dict[str, Any]:
+    """From the report, so that both show the same figures. A large study's is renewed only on request."""
+    large = jobs.is_large(study)
+    try:
+        report = store.latest_report(study, Options()) if large else jobs.request_report(study, Options())
+    except UserError as error:
+        return {"problem": str(error)}
+    if report is None or isinstance(report, Job):
+        return {"outdated": True}
+    addresses = partial(chart_addresses, report)
+    return {
+        "stored": report,
+        "outdated": large and not store.is_current(report),
+        "sections": [
+            each.for_html(addresses, ROWS_IN_A_SECTION) for each in of_metrics(store.sections_of(report))
+        ],
+    }

@@ -1,0 +1,63 @@
+import re
+
+import pytest
+
+from annotation.items import NewItem
+from annotation.jobs.terminal import run_in_foreground
+from tests.support.builders import make_user
+from tests.support.metrics import rewrites, scored, study_of
+
+pytestmark = pytest.mark.django_db(transaction=True)
+
+PAGE = "/studies/study/metrics/"
+
+
+def test_from_the_form_to_the_figures_and_their_charts(signed_in, without_extra):
+    odd = NewItem("odd", candidates={"original": "One two.", "alpha": "One.", "<b>$x$</b>": "Two."})
+    study = study_of("argument-triplets", [*rewrites(), odd])
+    text = signed_in.get(PAGE).text
+    assert 'value="bleu" checked' in text and 'value="similarity" disabled' in text and "[models]" in text
+    response = signed_in.post(PAGE, {"metrics": ["bleu", "rouge_l"], "threshold": ""})
+    job = study.jobs.get()
+    assert response.url == job.get_absolute_url() and job.result_url == PAGE
+    assert f"See how far job {job.pk} is" in signed_in.get(PAGE).text
+    run_in_foreground(job)
+    text = signed_in.get(PAGE).text
+    assert "14 scored" in text and "&lt;b&gt;$x$" in text and "<b>" not in text
+    charts = re.findall(r'<img src="(/studies[^"]+)"', text)
+    assert [signed_in.get(chart)["Content-Type"] for chart in charts] == ["image/svg+xml"] * 2
+    assert b"".join(signed_in.get(f"{PAGE}scores.csv").streaming_content).count(b"\n") == 1 + 28
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        ({}, "Choose at least one metric."),
+        ({"metrics": "bleu", "threshold": "7"}, "give a number from 0 to 1"),
+        ({"metrics": "bleu", "reference": "gamma"}, "There is no system “gamma”"),
+    ],
+)
+def test_a_bad_form_starts_nothing(signed_in, data, message):
+    study = study_of("argument-triplets", rewrites())
+    response = signed_in.post(PAGE, data)
+    assert response.status_code == 422 and message in response.text
+    assert not study.jobs.exists()
+
+
+def test_a_viewer_sees_the_figures_but_cannot_score_and_an_outsider_sees_nothing(client):
+    study = study_of("argument-triplets", rewrites())
+    scored(study, "rouge_l")
+    client.force_login(make_user("viewer", study, "viewer"))
+    text = client.get(PAGE).text
+    assert "ROUGE-L" in text and 'name="metrics"' not in text
+    assert client.post(PAGE, {"metrics": "bleu"}).status_code == 403
+    client.force_login(make_user("outsider"))
+    assert [client.get(url).status_code for url in (PAGE, f"{PAGE}scores.csv")] == [404, 404]
+
+
+def test_a_large_study_is_not_reported_within_the_request(signed_in, monkeypatch):
+    study = study_of("argument-triplets", rewrites())
+    scored(study, "rouge_l")
+    monkeypatch.setattr("evaluation.reporting.jobs.MOST_ANSWERS_AT_ONCE", 5)
+    assert "Update the report" in signed_in.get(PAGE).text
+    assert not study.reports.exists()

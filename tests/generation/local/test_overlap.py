@@ -1,0 +1,39 @@
+import pytest
+import sacrebleu
+from rouge_score.rouge_scorer import RougeScorer
+
+from generation.local.overlap import bleu_counts, bleu_from, corpus_bleu, mean_rouge_l, rouge_l, words
+
+TEXTS = ["The café closes at nine, doesn't it?", "Taxes pay for roads and for schools.", "No."]
+FIRST = ["I think the café closes at nine.", "Taxes pay for schools and for roads.", "No, never."]
+SECOND = ["The café closes at ten, doesn't it?", None, None]
+REFERENCES = [[each for each in pair if each] for pair in zip(FIRST, SECOND, strict=True)]
+
+
+def test_corpus_bleu_equals_sacrebleu_with_any_number_of_references():
+    assert corpus_bleu(TEXTS, REFERENCES) == pytest.approx(
+        sacrebleu.corpus_bleu(TEXTS, [FIRST, SECOND]).score
+    )
+
+
+@pytest.mark.parametrize(("text", "references"), list(zip(TEXTS, REFERENCES, strict=True)))
+def test_one_text_equals_sentence_bleu_and_rouge_score(text, references):
+    expected = sacrebleu.sentence_bleu(text, references).score
+    assert bleu_from(bleu_counts(text, references), one_text=True) == pytest.approx(expected)
+    assert (
+        rouge_l(text, references) == RougeScorer(["rougeL"]).score_multi(references, text)["rougeL"].fmeasure
+    )
+
+
+def test_mean_rouge_l():
+    assert mean_rouge_l(["a b c d", "x"], [["a c"], ["x"]]) == pytest.approx((2 / 3 + 1) / 2)
+
+
+@pytest.mark.parametrize("text", ["Οι φόροι πληρώνουν τα σχολεία", "税金用来修建学校", "कर से स्कूल चलते हैं"])
+def test_equal_texts_in_other_scripts_match_fully(text):
+    assert rouge_l(text, [text]) == 1
+    assert corpus_bleu([text], [[text]]) == pytest.approx(100)
+
+
+def test_words_keep_their_marks():
+    assert words("Été, स्कूल_2 学校") == ["été", "स्कूल", "2", "学", "校"]
