@@ -4,7 +4,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from annotation.items import NewItem, store_items
-from annotation.models import Batch, Item, Study
+from annotation.models import Batch, Check, Item, Study
 from annotation.protocol import parse_protocol
 from annotation.studies import change_plan, create_study
 
@@ -16,10 +16,15 @@ def clone_study(
     """A draft with the same protocol and plan, but none of the raters, ratings or members."""
     protocol = parse_protocol(study.protocol.model_dump() | {"title": title or study.title})
     clone = create_study(slug, protocol, owner=owner, status=Study.Status.DRAFT)
-    change_plan(clone, **study.plan_data)
+    # The clone gets completion codes of its own, so that one study's cannot be handed in for the other.
+    platform = study.plan.platform.model_dump(mode="json") | {"codes": {}}
+    change_plan(clone, **study.plan_data | {"platform": platform})
     for batch in study.batches.order_by("pk") if with_items else ():
         for role in Item.Role.values:
             store_items(clone, batch.name, _copied_items(batch, role), role=role)
+    for check in Check.objects.filter(item__study=study).select_related("item") if with_items else ():
+        if item := clone.items.filter(external_id=check.item.external_id).first():
+            Check.objects.create(item=item, accepted=check.accepted, explanation=check.explanation)
     return clone
 
 

@@ -3,6 +3,7 @@
 from django.contrib.auth.models import User
 from django.db import transaction
 
+from annotation import audit
 from annotation.errors import UserError
 from annotation.models import Membership, Study
 from annotation.studies import lock_study
@@ -19,6 +20,7 @@ def set_member(study: Study, user: User, role: str) -> None:
     if role != Role.OWNER:
         _keep_an_owner(study, without=user)
     study.memberships.update_or_create(user=user, defaults={"role": role})
+    audit.record(study, "set a member’s role", f"{user.username}: {role}")
 
 
 @transaction.atomic
@@ -26,6 +28,7 @@ def remove_member(study: Study, user: User) -> None:
     lock_study(study)
     _keep_an_owner(study, without=user)
     study.memberships.filter(user=user).delete()
+    audit.record(study, "removed a member", user.username)
 
 
 def _keep_an_owner(study: Study, without: User) -> None:

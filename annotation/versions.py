@@ -6,8 +6,9 @@ from typing import Any
 
 from django.db import transaction
 
+from annotation import audit
 from annotation.errors import UserError
-from annotation.models import Assignment, Candidate, Job, ProtocolVersion, Study
+from annotation.models import Assignment, Candidate, Check, Job, ProtocolVersion, Study
 from annotation.protocol import Protocol
 from annotation.protocol.changes import clashes, describe_changes, item_needs, item_problem
 from annotation.studies import lock_study
@@ -24,7 +25,7 @@ def change_protocol(study: Study, protocol: Protocol, *, based_on: int | None = 
     """Make `protocol` the current one, unless it is already. `based_on` is the version that was edited."""
     lock_study(study)
     current = study.version
-    if not describe_changes(current.protocol, protocol):
+    if not (own_changes := describe_changes(current.protocol, protocol)):
         return current
     if based_on is not None and based_on != current.number:
         base = study.versions.filter(number=based_on).first()
@@ -32,6 +33,7 @@ def change_protocol(study: Study, protocol: Protocol, *, based_on: int | None = 
         what = f", which {', '.join(changes)}" if changes else ""
         raise EditConflict(f"While you were editing, someone saved version {current.number}{what}.")
     _check_answers_carry_over(study, protocol)
+    _check_right_answers_carry_over(study, protocol)
     if item_needs(protocol) != item_needs(current.protocol):
         for name, fields, candidates in _shown_items(study):
             if problem := item_problem(protocol, fields, candidates):
@@ -40,6 +42,7 @@ def change_protocol(study: Study, protocol: Protocol, *, based_on: int | None = 
         number=current.number + 1, source=protocol.model_dump_json()
     )
     study.save(update_fields=["current_version"])
+    audit.record(study, "changed the protocol", f"{study.version}: {', '.join(own_changes)}")
     return study.version
 
 
@@ -69,6 +72,20 @@ def _check_answers_carry_over(study: Study, protocol: Protocol) -> None:
             )
     if problems:
         raise UserError("\n".join(problems.values()))
+
+
+def _check_right_answers_carry_over(study: Study, protocol: Protocol) -> None:
+    """A check item whose right answer can no longer be given would fail every rater."""
+    changed = clashes(study.protocol, protocol).keys() | (
+        study.protocol.by_key.keys() - protocol.by_key.keys()
+    )
+    checks = Check.objects.filter(item__study=study, item__rateable=True).order_by("pk")
+    for name, role, accepted in checks.values_list("item__external_id", "item__role", "accepted"):
+        if key := min(changed & accepted.keys(), default=None):
+            raise UserError(
+                f"Question “{key}”: the {role} item “{name}” holds a right answer to it, "
+                "which would no longer fit. Remove that item first."
+            )
 
 
 def _shown_items(study: Study) -> Iterator[tuple[str, dict[str, Any], dict[str, Any]]]:

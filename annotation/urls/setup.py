@@ -13,4 +13,5 @@ urlpatterns = [
     path("studies/<slug:slug>/settings/members/", settings.members, name="study-members"),
     path("studies/<slug:slug>/settings/clone/", settings.clone, name="clone-study"),
     path("studies/<slug:slug>/settings/delete/", settings.delete, name="delete-study"),
+    path("studies/<slug:slug>/data/batches/<int:pk>/delete/", settings.remove_batch, name="delete-batch"),
 ]

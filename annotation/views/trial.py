@@ -33,7 +33,6 @@ STAND_INS: dict[str, Any] = {
 def try_study(request: StudyRequest, study: Study) -> HttpResponse:
     protocol, here = study.protocol, reverse("study-try", args=[study.slug])
     tick(request, study, "tried")
-    request.session.setdefault(f"tried:{study.pk}", True)  # ticks the set-up's checklist
     text = request.GET.get("item", "")
     number = int(text) if text.isdecimal() and len(text) < 10 else 0
     items = study.items.filter(role=Item.Role.ORDINARY, rateable=True).order_by("pk")

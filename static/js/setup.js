@@ -14,6 +14,12 @@
     problem.hidden = !text;
   }
 
+  // While the guidelines are being written, the preview shows them.
+  function followFocus() {
+    const sheet = pane.querySelector("iframe").contentDocument?.getElementById("guidelines");
+    sheet?.togglePopover?.(document.activeElement.name === "general-guidelines");
+  }
+
   // A new frame takes the old one's place once loaded: no flicker, and no entry in the history.
   function show(html) {
     pane.querySelector(".loading")?.remove();
@@ -26,6 +32,7 @@
       frame.contentWindow.scrollTo(0, old.contentWindow.scrollY);
       old.remove();
       frame.className = "";
+      followFocus();
     }, { once: true });
     pane.append(frame);
   }
@@ -60,6 +67,7 @@
     clearTimeout(timer);
     timer = setTimeout(update, 350);
   });
+  form.addEventListener("focusin", followFocus);
   form.addEventListener("submit", () => { unsaved = false; });
   addEventListener("beforeunload", (event) => { if (unsaved) event.preventDefault(); });
   if (unsaved) update();

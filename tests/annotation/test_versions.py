@@ -2,6 +2,7 @@ import pytest
 from django.utils import timezone
 
 from annotation.answer_rows import answer_rows
+from annotation.crowd.checks import NewCheck, add_checks
 from annotation.errors import UserError
 from annotation.items import NewItem, store_items
 from annotation.models import Assignment
@@ -77,6 +78,15 @@ def test_a_removed_key_cannot_come_back_with_another_meaning():
     with pytest.raises(UserError, match="in version 1"):
         change_protocol(study, asking(OTHER, CHOICE))
     assert change_protocol(study, asking(OTHER, SCALE)).number == 3
+
+
+@pytest.mark.parametrize("questions", [[OTHER], [SCALE | {"max": 3}]])
+def test_a_check_item_s_right_answer_stays_possible(questions):
+    study = make_study(protocol=asking(SCALE))
+    add_checks(study, "attention", [NewCheck(NewItem("awake"), {"q": {"": ["5"]}})])
+    with pytest.raises(UserError, match="the attention item “awake” holds a right answer"):
+        change_protocol(study, asking(*questions))
+    assert change_protocol(study, asking(SCALE | {"prompt": "Reworded?"})).number == 2
 
 
 def test_an_item_on_a_rater_s_screen_counts_as_asked():

@@ -4,18 +4,13 @@ description: An original argument beside its rewrites, scored for effectiveness,
 content_warning: >-
   The arguments come from debates on contested topics. You may find some of them one-sided or upsetting.
 guidelines: |
-  Each screen shows an **original argument** and one or more **rewrites** of it. Read them all, score
-  each one, then choose your favourite.
+  Each screen shows an **original argument** and one or more **rewrites** of it. Read them all, score each one, then choose your favourite.
 
-  - **Effectiveness** is about you. Would this text move you towards its position, or make you surer
-    of it? Other people may answer differently, and that is fine.
+  - **Effectiveness** is about you. Would this text move you towards its position, or make you surer of it? Other people may answer differently, and that is fine.
   - **Clarity** is about the writing. A text can be easy to follow and still leave you unconvinced.
-  - **Consistency** compares a rewrite with the original. It should take the same side for the same
-    reasons. Different words are fine; dropped or invented points are not.
+  - **Consistency** compares a rewrite with the original. It should take the same side for the same reasons. Different words are fine; dropped or invented points are not.
 
-  Longer is not better in itself. The rewrites come in a new random order on every screen, so their
-  letters tell you nothing. You can reopen an item from your overview and change your answers until the
-  study closes.
+  Longer is not better in itself. The rewrites come in a new random order on every screen, so their letters tell you nothing. You can reopen an item from your overview and change your answers until the study closes.
 reference: original
 candidates:
   diff: true

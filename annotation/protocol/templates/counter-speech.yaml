@@ -9,17 +9,13 @@ support_note: >-
   You can skip any conversation, take a break or stop at any time. If something stays with you, talk to
   someone you trust or to a helpline where you live, and feel free to tell the researchers.
 guidelines: |
-  Each screen shows a **conversation** that ends in a hateful remark, and several **replies** that try to
-  answer it. Judge each reply as the next turn of that conversation.
+  Each screen shows a **conversation** that ends in a hateful remark, and several **replies** that try to answer it. Judge each reply as the next turn of that conversation.
 
-  - **Argumentativeness** asks whether the reply makes a case. A strong reply takes up what was said and
-    brings a reason, an example or a fact that could change a mind. A weak one could follow any remark.
+  - **Argumentativeness** asks whether the reply makes a case. A strong reply takes up what was said and brings a reason, an example or a fact that could change a mind. A weak one could follow any remark.
   - **Fluency** is about grammar alone. Overlook slips of spelling and punctuation.
-  - **Hallucination** is a claim that is made up, or reasoning that makes no sense. Go by what you know;
-    you need not look anything up.
+  - **Hallucination** is a claim that is made up, or reasoning that makes no sense. Go by what you know; you need not look anything up.
 
-  Keep the three apart: a fluent reply can be empty, and a forceful one can rest on an invented fact.
-  Two replies may be the same, or nearly so. Give them the same answers.
+  Keep the three apart: a fluent reply can be empty, and a forceful one can rest on an invented fact. Two replies may be the same, or nearly so. Give them the same answers.
 raters_per_item: 2
 fields:
   - key: dialogue

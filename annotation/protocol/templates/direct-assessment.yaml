@@ -2,8 +2,7 @@ format: 1
 title: Direct assessment
 description: Each translation, summary or other output gets a score from 0 to 100 on a slider.
 guidelines: |
-  Each screen shows a **source** and one or more **outputs** made from it, such as translations or
-  summaries. Give each output a score from 0 to 100.
+  Each screen shows a **source** and one or more **outputs** made from it, such as translations or summaries. Give each output a score from 0 to 100.
 
   | Score | The output |
   | --- | --- |
@@ -11,8 +10,7 @@ guidelines: |
   | near 50 | gets the gist across, but loses or distorts something that matters |
   | near 100 | is faithful to the source and reads well |
 
-  A wrong meaning weighs more than clumsy wording. Score each output against the source rather than
-  against the other outputs, and use the whole range.
+  A wrong meaning weighs more than clumsy wording. Score each output against the source rather than against the other outputs, and use the whole range.
 fields:
   - key: source
     optional: true

@@ -2,8 +2,7 @@ format: 1
 title: Soundness of opinions
 description: Checks that an opinion bears on its statement, and that its stance and criteria fit its reason.
 guidelines: |
-  Each screen shows a **statement** and an **opinion** about it. An opinion has a stance, a reason, and a
-  few **criteria**: words for the values or concerns behind the reason.
+  Each screen shows a **statement** and an **opinion** about it. An opinion has a stance, a reason, and a few **criteria**: words for the values or concerns behind the reason.
 
   Check whether these parts fit together. Whether you share the opinion does not matter.
 

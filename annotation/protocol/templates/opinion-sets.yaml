@@ -2,16 +2,14 @@ format: 1
 title: Diversity of opinion sets
 description: Two sets of opinions on a statement. Raters pick the more diverse set, once for each stance.
 guidelines: |
-  Each screen shows a **statement** and two **sets of opinions** about it. Say where you stand yourself,
-  then compare the sets twice: first their agreeing opinions, then their disagreeing ones.
+  Each screen shows a **statement** and two **sets of opinions** about it. Say where you stand yourself, then compare the sets twice: first their agreeing opinions, then their disagreeing ones.
 
   A set is more **diverse** when it holds more different ideas.
 
   - “It costs too much” and “We cannot afford it” are one idea in two wordings.
   - “It costs too much” and “It is unfair to children” are two ideas.
 
-  Count ideas rather than words or opinions, and leave aside whether you share them. When the sets are
-  close, go with your first impression. They come in a new random order on every screen.
+  Count ideas rather than words or opinions, and leave aside whether you share them. When the sets are close, go with your first impression. They come in a new random order on every screen.
 fields: [statement]
 candidates:
   kind: opinions

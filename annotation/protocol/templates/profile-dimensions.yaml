@@ -4,8 +4,7 @@ description: Raters place values such as “retired” on sliders from −1 to 1
 content_warning: >-
   You will place descriptions of people on rough scales, including ethnicity, gender and religion.
 guidelines: |
-  Each screen shows one **property** of a profile, such as work, and one **value** that someone gave for
-  it, such as “nurse”. Place the value on each slider, between −1 and 1.
+  Each screen shows one **property** of a profile, such as work, and one **value** that someone gave for it, such as “nurse”. Place the value on each slider, between −1 and 1.
 
   - Go by what the value usually suggests. The scales are coarse, and say nothing about anyone’s worth.
   - The middle, 0, stands for “in between”, and also for “the value does not tell”.

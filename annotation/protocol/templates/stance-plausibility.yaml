@@ -4,17 +4,12 @@ description: A stance predicted from a profile is rated first. Only then is its 
 content_warning: >-
   The topics are contested, and the profiles mention politics, religion and other personal matters.
 guidelines: |
-  Each screen shows a **topic**, a **profile** of a person, and one or more **predictions** of how that
-  person would answer. You rate it in two steps.
+  Each screen shows a **topic**, a **profile** of a person, and one or more **predictions** of how that person would answer. You rate it in two steps.
 
-  1. You see only the predicted **stance**. Say how plausible it is for this person. If the profile gives
-     you nothing to go on, say so rather than guess. This answer is final once you go on.
-  2. You then see the predicted **argument**, and what the person really wrote. If you found the stance
-     implausible, say what went wrong. If you found it plausible, say how much of the real argument the
-     prediction covers, and whether the rest of it suits the person.
+  1. You see only the predicted **stance**. Say how plausible it is for this person. If the profile gives you nothing to go on, say so rather than guess. This answer is final once you go on.
+  2. You then see the predicted **argument**, and what the person really wrote. If you found the stance implausible, say what went wrong. If you found it plausible, say how much of the real argument the prediction covers, and whether the rest of it suits the person.
 
-  People who share a profile often disagree, so both stances can be plausible. Look for a clash with the
-  profile, and leave your own view of the topic aside.
+  People who share a profile often disagree, so both stances can be plausible. Look for a clash with the profile, and leave your own view of the topic aside.
 fields:
   - key: topic
   - key: profile

@@ -20,9 +20,10 @@ def checklist(request: HttpRequest, study: Study) -> dict[str, bool | str] | Non
         "questions": study.version.number > 1 or f"read:{study.pk}" in request.session,
         "data": study.items.filter(rateable=True).exists(),
         "trial": f"tried:{study.pk}" in request.session,
-        "raters": study.raters.filter(kind=Rater.Kind.HUMAN).exists(),
+        "raters": bool(study.join_salt) or study.raters.filter(kind=Rater.Kind.HUMAN).exists(),
         "launch": not draft,
     }
     if done["data"] and done["raters"] and done["launch"]:
         return None
-    return {**done, "next": next(step for step, is_done in done.items() if not is_done)}
+    following = next(step for step, is_done in done.items() if not is_done)
+    return {**done, "next": following, "samples": study.batches.filter(name="sample").exists()}

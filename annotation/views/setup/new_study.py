@@ -35,8 +35,8 @@ class NewStudyForm(forms.Form):
     )
     sample = forms.BooleanField(
         required=False,
-        label="Start with the template’s sample items",
-        help_text="A few model-written items, for looking around. Leave this off if you have your own data.",
+        label="Start with sample items",
+        help_text="Model-written, for looking around. You can delete them in the Data tab.",
     )
 
 

@@ -5,7 +5,7 @@ from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_POST
 
@@ -16,7 +16,7 @@ from annotation.copies import clone_study
 from annotation.errors import UserError
 from annotation.members import remove_member, set_member
 from annotation.models import Study
-from annotation.removal import delete_study
+from annotation.removal import delete_batch, delete_study
 from annotation.studies import change_plan, free_slug, set_deadline, set_status
 from annotation.views.setup.settings_forms import CloneForm, CollectionForm, DeleteForm, MemberForm
 
@@ -113,6 +113,20 @@ def delete(request: StudyRequest, study: Study) -> HttpResponse:
             messages.success(request, f"The study “{study.slug}” is deleted.")
             return redirect("home")
     return _page(request, study, delete=form)
+
+
+@study_view(Role.RESEARCHER)
+def remove_batch(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
+    batch = get_object_or_404(study.batches, pk=pk)
+    if request.method != "POST":
+        return render(request, "setup/delete_batch.html", {"study": study, "batch": batch})
+    try:
+        delete_batch(study, batch)
+    except UserError as error:
+        messages.error(request, str(error))
+    else:
+        messages.success(request, f"The batch “{batch}” is deleted.")
+    return redirect("study-data", study.slug)
 
 
 def _report_plan(request: StudyRequest, study: Study) -> None:

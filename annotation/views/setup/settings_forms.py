@@ -30,6 +30,12 @@ class CollectionForm(forms.Form):
         label="Share of items that people rate, in %",
         help_text="They are drawn at random. Model judges still rate every item.",
     )
+    overlap = forms.FloatField(
+        min_value=0,
+        max_value=100,
+        label="Share of items that get a second rater, in %",
+        help_text="With one rater per item, this overlap lets you measure agreement.",
+    )
     lease_minutes = forms.IntegerField(
         min_value=1,
         max_value=7 * 24 * 60,
@@ -45,8 +51,8 @@ class CollectionForm(forms.Form):
 
     def __init__(self, study: Study, data: Any = None) -> None:
         plan = study.plan
-        percent = f"{100 * plan.human_share:.10g}"
-        super().__init__(data, initial=plan.model_dump() | {"percent": percent, "deadline": study.deadline})
+        shares = {"percent": f"{100 * plan.human_share:.10g}", "overlap": f"{100 * plan.overlap_share:.10g}"}
+        super().__init__(data, initial=plan.model_dump() | shares | {"deadline": study.deadline})
         self.row_count = len(plan.cohorts) + SPARE_COHORT_ROWS
         while data and f"cohort_{self.row_count}" in data:
             self.row_count += 1
@@ -69,7 +75,8 @@ class CollectionForm(forms.Form):
             if given[name.name]
         ]
         same_name = {name: given[name] for name in ("raters_per_item", "items_per_rater", "lease_minutes")}
-        return same_name | {"cohorts": cohorts, "human_share": given["percent"] / 100}
+        shares = {"human_share": given["percent"] / 100, "overlap_share": given["overlap"] / 100}
+        return same_name | shares | {"cohorts": cohorts}
 
 
 class MemberForm(forms.Form):

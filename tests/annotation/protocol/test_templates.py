@@ -114,10 +114,10 @@ TABLE_OF = {"scale": "scores", "slider": "scores", "choice": "choices", "pick": 
 
 
 def test_scripted_raters_complete_every_sample_study_and_each_gives_its_report(deployment, shared_tools):
+    deployment.serve()
     made = deployment.run("shell", "-c", SET_UP.format(names=NAMES)).stdout
     links = [line for line in made.splitlines() if line.startswith(deployment.url)]
     assert len(links) == 2 * len(NAMES)
-    deployment.serve()
     command = [sys.executable, shared_tools / "rate.py", "--seconds", "240"]
     rated = subprocess.run(command, input="\n".join(links), capture_output=True, text=True, check=True)
     assert json.loads(rated.stdout)["errors"] == {}

@@ -3,11 +3,12 @@ from datetime import UTC, datetime
 import pytest
 from django.apps import apps
 
+from annotation.crowd.checks import NewCheck, add_checks
 from annotation.items import NewItem, store_items
-from annotation.models import Study
+from annotation.models import AuditEntry, Study
 from annotation.studies import change_plan, get_study
 from annotation.versions import change_protocol
-from tests.support.builders import make_study, make_user
+from tests.support.builders import add_items, make_study, make_user
 from tests.support.editor import edited, form_values
 
 URL = "/studies/study/settings/"
@@ -34,10 +35,11 @@ def test_the_plan_is_saved_and_places_follow_it(signed_in, study):
     assert saved.deadline == datetime(2099, 1, 31, 17, 30, tzinfo=UTC)
     save(signed_in)
     assert (get_study("study").plan, get_study("study").deadline) == (saved.plan, saved.deadline)
-    save(signed_in, cohort_0="", deadline="", percent="7")
+    save(signed_in, cohort_0="", deadline="", percent="7", overlap="20")
     saved = get_study("study")
     assert (saved.plan.cohort_names, saved.deadline, saved.plan.human_share) == (["expert"], None, 0.07)
     assert form_values(signed_in.get(URL), "collection")["percent"] == "7"
+    assert saved.plan.overlap_share == 0.2
     assert saved.version.number == 1
 
 
@@ -109,6 +111,34 @@ def test_a_clone_has_the_protocol_and_plan_but_no_raters(client, db, with_items)
         assert item.candidates.get(system="alpha").provenance == {"model": "m"}
 
 
+def test_a_clone_keeps_right_answers_but_not_completion_codes(signed_in, study):
+    accepted = {"clarity": {"alpha": ["5"]}}
+    add_checks(
+        study, "gold", [NewCheck(NewItem("g", candidates={"original": "A", "alpha": "B"}), accepted, "Why")]
+    )
+    change_plan(study, platform={"codes": {"finished": "C123"}, "minutes": 9})
+    signed_in.post(URL + "clone/", {"clone-title": "Again", "clone-with_items": "on"})
+    clone = get_study("again")
+    check = clone.items.get(role="gold").key
+    assert (check.accepted, check.explanation) == (accepted, "Why")
+    assert (clone.plan.platform.codes, clone.plan.platform.minutes) == ({}, 9)
+
+
+def test_a_batch_can_be_deleted_until_it_has_been_rated_or_shown(signed_in, study):
+    batches = {name: add_items(study, [name], batch=name).batch for name in ("rated", "shown", "mistake")}
+    rater, item = study.raters.create(name="first"), study.items.get
+    study.ratings.create(item=item(external_id="rated"), rater=rater, version=study.version, answers={})
+    rater.assignments.create(
+        item=item(external_id="shown"), version=study.version, order=[], shown_at=study.created_at
+    )
+    urls = [f"/studies/study/data/batches/{batch.pk}/delete/" for batch in batches.values()]
+    assert "1 item" in signed_in.get(urls[2]).text and study.batches.count() == 4
+    answers = [signed_in.post(url, follow=True).text for url in urls]
+    assert ["stays, since" in text for text in answers] == [True, True, False]
+    assert set(study.batches.values_list("name", flat=True)) == {"first", "rated", "shown"}
+    assert study.places.count() == 5 * 3
+
+
 def test_deleting_asks_for_the_name_and_leaves_other_studies_alone(signed_in):
     def rated_study(slug):
         study = make_study(slug)
@@ -135,3 +165,4 @@ def test_deleting_asks_for_the_name_and_leaves_other_studies_alone(signed_in):
     study.jobs.update(state="cancelled")
     assert signed_in.post(URL + "delete/", {"confirmation": "study"}).url == "/"
     assert rows() == only_the_other
+    assert AuditEntry.objects.get(action="deleted the study", study_slug="study").actor == "admin"
