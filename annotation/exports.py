@@ -7,6 +7,7 @@ from functools import partial
 from typing import IO, Any
 
 from annotation.answer_rows import answer_rows
+from annotation.audit import record
 from annotation.files.grid import fold
 from annotation.files.item_columns import EXPORT_COLUMNS, FIELD
 from annotation.files.writers import Sheet, csv_chunks, jsonl_chunks, write_xlsx
@@ -24,6 +25,7 @@ CHUNK_BYTES = 64_000
 
 def export_study(study: Study, format: str, *, items: bool = False) -> Iterator[bytes]:
     """The file's content, in pieces. A workbook is built before the first, so it fails before any is sent."""
+    record(study, "export", f"{'Items' if items else 'Ratings'} as {format}")
     sheet = _item_sheet(study) if items else Sheet("ratings", AnswerRow._fields, answer_rows(study))
     if format != "xlsx":
         chunks = {"csv": csv_chunks, "jsonl": jsonl_chunks}[format](sheet.columns, sheet.rows)

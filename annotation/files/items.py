@@ -15,6 +15,7 @@ from annotation.files.json_text import cell_text, parse_json
 from annotation.files.limits import MAX_CANDIDATES
 from annotation.files.names import MAX_COHORT_CHARACTERS, Spellings, read_name
 from annotation.files.problems import Problems, listing, plural, quote
+from annotation.files.progress import Progress, tracked
 from annotation.files.table import Table
 from annotation.files.writers import without_apostrophes
 from annotation.protocol import Protocol
@@ -47,6 +48,7 @@ def read_items(
     *,
     systems: Iterable[str] = (),
     cohorts: Iterable[str] = (),
+    progress: Progress | None = None,
 ) -> ItemFile:
     """Every item of the table, or UserError. `systems` and `cohorts` are spellings that the study has."""
     if tuple(table.columns[: len(role.EXPORT_COLUMNS)]) == role.EXPORT_COLUMNS:
@@ -54,7 +56,7 @@ def read_items(
     roles = column_roles(table, protocol, options)
     check_roles(table, protocol, options, roles)
     reader = _Reader(table, protocol, options, roles, systems, cohorts)
-    for count, row in enumerate(table.rows, 1):
+    for count, row in enumerate(tracked(table.rows, progress), 1):
         reader.read_row(row, count)
     reader.problems.refuse()
     for item in reader.items.values():
@@ -77,13 +79,16 @@ class _Reader:
         self.column = {name: index for index, name in enumerate(roles)}
         self.is_long = role.SYSTEM in roles
         reference = [protocol.reference] if protocol.reference else []
-        self.systems = Spellings([*reference, *systems, *options.systems])
+        self.systems = Spellings([*reference, *systems, *options.systems], self._cells(role.SYSTEM))
         self.wanted = {name.casefold() for name in [*reference, *options.systems]}
-        self.cohorts = Spellings(cohorts)
+        self.cohorts = Spellings(cohorts, self._cells(role.COHORT))
         self.kinds = {role.FIELD + each.key: each.kind for each in protocol.fields}
         self.items: dict[str, FileItem] = {}
         self.problems = Problems(table.name)
         self.repeats = 0
+
+    def _cells(self, what: str) -> list[str]:
+        return [row.cells[self.column[what]] for row in self.table.rows] if what in self.column else []
 
     def read_row(self, row: Row, count: int) -> None:
         index = self.column.get(role.ID)
@@ -198,7 +203,7 @@ class _Reader:
             warnings.append(f"Some items lack a system's text, and are rated without it: {listing(lacking)}.")
         if short := [name for name in counts if _holds_no_prose(items, name)]:
             warnings.append(
-                f"Taken as systems, though they hold only numbers or a few labels: {listing(short)}. "
+                f"Taken as systems, though they look like notes, labels or numbers: {listing(short)}. "
                 "If they are not systems, name those that are with --systems."
             )
         return ItemFile(items, list(counts), how, warnings)
@@ -208,6 +213,8 @@ class _Reader:
 
 
 def _holds_no_prose(items: list[FileItem], system: str) -> bool:
+    if fold(system).removesuffix("s") in ("note", "comment", "remark"):
+        return True
     texts = [str(item.candidates[system]) for item in items[:200] if system in item.candidates]
     few_labels = len(set(texts)) * 4 <= len(texts) and all(len(text) < 30 for text in texts)
     return len(texts) > 1 and (few_labels or not any(map(str.isalpha, "".join(texts))))

@@ -1,5 +1,7 @@
 """Ids and names that come from cells."""
 
+import unicodedata
+from collections import Counter
 from collections.abc import Iterable
 
 from annotation.errors import UserError
@@ -19,15 +21,21 @@ def read_name(text: str, what: str, *, limit: int = MAX_NAME_CHARACTERS, require
     return name
 
 
-class Spellings(dict[str, str]):
-    """Gives one spelling to names that differ only in letter case: a known one, else the first seen."""
+def bare(name: str) -> str:
+    """A name or a label without what typing varies: letter case, full-width forms and a final full stop."""
+    name = unicodedata.normalize("NFKC", name).casefold()
+    return name.rstrip(".") or name
 
-    def __init__(self, known: Iterable[str] = ()) -> None:
+
+class Spellings(dict[str, str]):
+    """Gives one spelling to names that are alike when `bare`: a known one, else the commonest."""
+
+    def __init__(self, known: Iterable[str] = (), seen: Iterable[str] = ()) -> None:
         super().__init__({name: name for name in known})
         self._by_folded: dict[str, str] = {}
-        for name in self:
-            self._by_folded.setdefault(name.casefold(), name)
+        for name in [*self, *(trim(text) for text, _ in Counter(seen).most_common())]:
+            self._by_folded.setdefault(bare(name), name)
 
     def __missing__(self, name: str) -> str:
-        self[name] = self._by_folded.setdefault(name.casefold(), name)
+        self[name] = self._by_folded.setdefault(bare(name), name)
         return self[name]

@@ -1,12 +1,14 @@
 """Importing items."""
 
 from collections import defaultdict
+from dataclasses import dataclass
 
 from django.db import transaction
 
 from annotation.files.item_columns import ItemOptions, read_item_table
 from annotation.files.items import ItemFile, read_items
 from annotation.files.problems import listing
+from annotation.files.progress import Progress
 from annotation.files.table import Table
 from annotation.imports.summary import Imported, default_batch
 from annotation.items import NewItem, new_among, store_items
@@ -25,28 +27,43 @@ def import_items(
     """Store a file's new items. The batch is `batch`, else the file's column, else the file's name."""
     options = options or ItemOptions()
     table = read_item_table(name, data, study.protocol, options)
-    return import_item_table(study, table, options, batch=batch, dry_run=dry_run)
+    return prepare_items(study, table, options, batch).store(dry_run=dry_run)
 
 
-def import_item_table(
-    study: Study, table: Table, options: ItemOptions, *, batch: str | None = None, dry_run: bool = False
-) -> Imported:
+@dataclass(frozen=True)
+class PendingItems:
+    """Items that are read and checked. A job reads outside a transaction, and stores inside one."""
+
+    study: Study
+    batches: dict[str, list[NewItem]]
+    how: list[str]
+    warnings: list[str]
+
+    def store(self, *, dry_run: bool = False) -> Imported:
+        batches = self.batches.items()
+        if dry_run:
+            added = sum(len(new_among(self.study, items)) for _, items in batches)
+        else:
+            with transaction.atomic():
+                added = sum(store_items(self.study, name, items).added for name, items in batches)
+        already_there = sum(len(items) for _, items in batches) - added
+        return Imported("item", added, already_there, dry_run=dry_run, how=self.how, warnings=self.warnings)
+
+
+def prepare_items(
+    study: Study, table: Table, options: ItemOptions, batch: str | None, progress: Progress | None = None
+) -> PendingItems:
     systems = list(Candidate.objects.filter(item__study=study).values_list("system", flat=True).distinct())
     cohorts = [*study.plan.cohort_names, *study.items.values_list("cohort", flat=True).distinct()]
-    file = read_items(table, study.protocol, options, systems=systems, cohorts=cohorts)
+    file = read_items(table, study.protocol, options, systems=systems, cohorts=cohorts, progress=progress)
+    named, default = (batch or "").strip(), default_batch(table.name)
     batches = defaultdict(list)
     for item in file.items:
         origin = table.where(item.row).capitalize()
         new = NewItem(item.id, item.cohort, item.fields, item.candidates, item.meta, origin=origin)
-        batches[(batch or "").strip() or item.batch or default_batch(table.name)].append(new)
-    if dry_run:
-        added = sum(len(new_among(study, items)) for items in batches.values())
-    else:
-        with transaction.atomic():
-            added = sum(store_items(study, name, items).added for name, items in batches.items())
+        batches[named or item.batch or default].append(new)
     how = [*file.how, f"Batch: {listing(batches)}."]
-    warnings = file.warnings + _surprises(study, file, systems)
-    return Imported("item", added, len(file.items) - added, dry_run=dry_run, how=how, warnings=warnings)
+    return PendingItems(study, batches, how, file.warnings + _surprises(study, file, systems))
 
 
 def _surprises(study: Study, file: ItemFile, systems: list[str]) -> list[str]:

@@ -1,5 +1,6 @@
 """What every Jurybox command shares."""
 
+import io
 import os
 import sys
 from pathlib import Path
@@ -21,6 +22,8 @@ class Command(BaseCommand):
 
     def execute(self, *args: Any, **options: Any) -> Any:
         self.stderr.style_func = None  # notes and progress go there too, and are not red
+        if isinstance(sys.stdout, io.TextIOWrapper):  # users' names may not fit the terminal's encoding
+            sys.stdout.reconfigure(errors="backslashreplace")
         try:
             if self.uses_database:
                 prepare_database()

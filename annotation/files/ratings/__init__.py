@@ -1,12 +1,9 @@
 """Ratings from a file, in our forms or another tool's."""
 
-from annotation.files.ratings.checking import Known, KnownItem
 from annotation.files.ratings.options import RatingOptions, add_rating_options, rating_options
 from annotation.files.ratings.reading import RatingFile, read_people_and_models, read_ratings
 
 __all__ = [
-    "Known",
-    "KnownItem",
     "RatingFile",
     "RatingOptions",
     "add_rating_options",

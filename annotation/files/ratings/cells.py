@@ -5,12 +5,15 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from annotation.files.grid import trim
+from annotation.files.names import bare
 from annotation.protocol import InvalidAnswer, Question
 from annotation.protocol.questions import Multi, Value
 from annotation.protocol.values import read_number, read_option
 
 MISSING_MARKS = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "-", "–", "—", "."})
 LABELLED_NUMBER = re.compile(r"([+-]?\d{1,3})\s*(?:[-–—:=.)]\s*|\()[^\W\d].*", re.DOTALL)
+# Longer runs of digits are ids, which a float cannot tell apart.
+LARGEST_NUMBER = 1e15
 BOOLEANS = {"true": "yes", "false": "no"}
 
 
@@ -21,11 +24,13 @@ def is_missing(text: str) -> bool:
 @lru_cache(maxsize=4096)
 def number_in(text: str) -> float | None:
     """The number in "4", "4,0" or "4 - Good"."""
+    text = text if text.isascii() else bare(text)
     labelled = LABELLED_NUMBER.fullmatch(text)
     try:
-        return read_number(labelled[1] if labelled else text)
+        number = read_number(labelled[1] if labelled else text)
     except InvalidAnswer:
         return None
+    return number if abs(number) < LARGEST_NUMBER else None
 
 
 def read_value(question: Question, text: str, systems: Sequence[str], *, fractional: bool) -> Value:
@@ -49,13 +54,10 @@ def _respelled(question: Question, text: str) -> object:
         number = number_in(text)
         return text if number is None else number
     if question.type == "choice":
-        by_label = {label.casefold(): option for option, label in question.labels.items()}
+        by_label = {bare(label): option for option, label in question.labels.items()}
+        by_label |= {bare(option): option for option in question.options}
         number = number_in(text)
-        return (
-            by_label.get(text.casefold())
-            or BOOLEANS.get(text.lower())
-            or (text if number is None else number)
-        )
+        return by_label.get(bare(text)) or BOOLEANS.get(text.lower()) or (text if number is None else number)
     if text.startswith("[") or question.type in ("pick", "text"):
         return text
     if question.type == "multi":

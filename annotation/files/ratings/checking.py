@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 
 from annotation.errors import UserError
 from annotation.files.grid import fold, trim
-from annotation.files.names import MAX_COHORT_CHARACTERS, Spellings, read_name
+from annotation.files.names import MAX_COHORT_CHARACTERS, Spellings, bare, read_name
 from annotation.files.problems import Problems, listing, plural, quote
+from annotation.files.progress import Progress, tracked
 from annotation.files.ratings.cells import is_missing, read_value, split_list
 from annotation.files.ratings.inference import question_key
 from annotation.files.ratings.source import Found, Source, matches, pseudonym
@@ -29,6 +30,7 @@ class Known(NamedTuple):
     # Whether ratings of other items are refused.
     closed: bool = False
     raters: Sequence[str] = ()
+    systems: Sequence[str] = ()
     # Questions that only earlier versions of the protocol ask.
     retired: Sequence[Question] = ()
 
@@ -48,26 +50,28 @@ class Checker:
         self.inferred = source.protocol is None
         self.questions = {each.key: each for each in [*known.retired, *protocol.questions]}
         self.items = Spellings(known.items) if known.closed else {}
-        stored = sorted({system for item in known.items.values() for system in item.systems})
         reference = [protocol.reference] if protocol.reference else []
+        self.systems = self._spellings("system", [*reference, *known.systems, *named])
+        self.raters = self._spellings("rater", known.raters)
+        self.cohorts = self._spellings("cohort", [item.cohort for item in known.items.values()])
         given = dict.fromkeys(trim(each.answer.system) for each in source.found)
-        # An export's names are exact, and two of its raters may differ in case alone.
-        self.systems = Spellings([*reference, *stored, *named, *(given if source.is_export else ())])
-        raters = [each.answer.rater for each in source.found] if source.is_export else []
-        self.raters = Spellings([*known.raters, *raters])
-        self.cohorts = Spellings(item.cohort for item in known.items.values())
-        rated = [self.systems[name] for name in [*named, *given] if name]
+        rated = [self.systems[name] for name in [*named, *given] if not is_missing(name)]
         self.rated = tuple(dict.fromkeys([*reference, *rated])) if rated else ()
         self.invalid = Problems(source.table.name)
         self.counts: Counter[str] = Counter()
         self._values: dict[tuple[Any, ...], tuple[Any, str]] = {}
         self._ignored: dict[str, bool] = {}
 
-    def rows(self) -> tuple[list[AnswerRow], list[int]]:
+    def _spellings(self, column: str, known: Sequence[str]) -> Spellings:
+        seen = [getattr(found.answer, column) for found in self.source.found]
+        # An export's names are exact, and two of them may differ in case alone.
+        return Spellings([*known, *set(seen)]) if self.source.is_export else Spellings(known, seen)
+
+    def rows(self, progress: Progress | None) -> tuple[list[AnswerRow], list[int]]:
         """The rows that stand, and for each the number of the file's row."""
         kept: dict[tuple[Any, ...], tuple[AnswerRow, int]] = {}
         ratings: dict[tuple[Any, ...], tuple[str, str, int]] = {}
-        for found in self.source.found:
+        for found in tracked(self.source.found, progress):
             try:
                 row = self._checked(found.answer)
             except UserError as error:
@@ -122,9 +126,7 @@ class Checker:
             raise _Misplaced("outcome", f"{quote(question.key)} allows no tie")
         else:
             value = None
-        cohort = _name(given.cohort, "cohort", limit=MAX_COHORT_CHARACTERS, required=False)
-        if not self.source.is_export:
-            cohort = self.cohorts[cohort]
+        cohort = self.cohorts[_name(given.cohort, "cohort", limit=MAX_COHORT_CHARACTERS, required=False)]
         _name(given.batch, "batch", required=False)
         return AnswerRow(
             item, rater, question.key, system, value, cohort or known.cohort, outcome, *given[7:]
@@ -140,16 +142,15 @@ class Checker:
         item = _name(text, "item")
         if not self.known.closed:
             return item, self.known.items.get(item, _UNKNOWN)
-        # A spreadsheet or pandas turns the id 7 into 7.0.
-        for spelling in (self.items[item], item.removesuffix(".0")):
+        for spelling in (self.items[item], f"{item}.0"):
             if spelling in self.known.items:
                 return spelling, self.known.items[spelling]
         raise _Misplaced("item", f"the study has no item {quote(item)}")
 
     def _question(self, text: str) -> Question:
         if text not in self.questions:
-            name = question_key(trim(text)) if self.inferred and trim(text) else _name(text, "question")
-            same = [each for each in self.questions.values() if each.key.casefold() == name.casefold()]
+            name = question_key(text) if self.inferred and trim(text) else _name(text, "question")
+            same = [each for each in self.questions.values() if bare(each.key) == bare(name)]
             same = same or [each for each in self.questions.values() if fold(each.key) == fold(name)]
             if not same:
                 keys = listing(self.protocol.by_key, 20)
@@ -238,7 +239,9 @@ class Checker:
         if self.options.ignore_raters:
             warnings.append(f"Left out {plural(counts['ignored'], 'answer')} of the raters to ignore.")
         if merged := [name for name, spelling in self.raters.items() if name != spelling]:
-            warnings.append(f"Raters whose names differ only in case count as one: {listing(merged)}.")
+            warnings.append(
+                f"Raters whose names differ only in case or a full stop count as one: {listing(merged)}."
+            )
 
 
 _UNKNOWN = KnownItem()

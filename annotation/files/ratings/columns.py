@@ -1,6 +1,5 @@
 """Telling which columns hold answers, and to what."""
 
-import re
 from collections import Counter
 from collections.abc import Collection
 
@@ -52,47 +51,46 @@ def target_of(source: Source, label: str) -> Target | None:
     return None if target.system and not source.protocol.by_key[target.question].per_candidate else target
 
 
-def unlike_the_rest(source: Source, columns: Collection[int]) -> list[int]:
+def unlike_the_rest(source: Source, columns: Collection[int], *, by_range: bool) -> list[int]:
     """Among columns that should all hold answers to one question, those that plainly hold something else.
 
-    That is words among columns of numbers, numbers mostly far beyond all others, or prose among labels.
+    That is words among columns of numbers, prose among labels, or numbers mostly far beyond all others.
+    A column with a slip or two is not among them: its values are checked one by one.
     """
     values = {
-        index: Counter(text for row in source.table.rows if not is_missing(text := row.cells[index].strip()))
+        index: texts
         for index in columns
+        if (texts := {text for row in source.table.rows if not is_missing(text := row.cells[index].strip())})
     }
-    values = {index: counts for index, counts in values.items() if counts}
     numbers = {
-        index: Counter({n: count for text, count in counts.items() if (n := number_in(text)) is not None})
-        for index, counts in values.items()
+        index: {n for text in texts if (n := number_in(text)) is not None} for index, texts in values.items()
     }
-    numeric = [
-        index
-        for index, counts in values.items()
-        if 2 * sum(count for text, count in counts.items() if number_in(text) is not None) > counts.total()
-    ]
+    numeric = {index: found for index, found in numbers.items() if len(found) * 4 > len(values[index])}
     if len(numeric) * 2 > len(values) and len(numeric) >= 2:
-        return sorted({*values.keys() - set(numeric), *_out_of_range({i: numbers[i] for i in numeric})})
+        wordy = [index for index in values if index not in numeric and _is_more_than_a_slip(values[index])]
+        return sorted(wordy + (_out_of_range(numeric) if by_range else []))
     # Labels recur from column to column; a text, a name or an age is found in one column alone.
-    shared = Counter(text for counts in values.values() for text in {each.casefold() for each in counts})
-    alone = [
-        index for index, counts in values.items() if all(shared[text.casefold()] == 1 for text in counts)
-    ]
-    odd = [index for index in alone if len(values[index]) > 1 or re.search(r"\s.*\s.*\s", min(values[index]))]
+    shared = Counter(text for texts in values.values() for text in {each.casefold() for each in texts})
+    alone = [index for index, texts in values.items() if all(shared[text.casefold()] == 1 for text in texts)]
+    odd = [index for index in alone if _is_more_than_a_slip(values[index])]
     return odd if len(values) - len(alone) >= 2 else []
 
 
-def _out_of_range(numbers: dict[int, Counter[float]]) -> list[int]:
+def _is_more_than_a_slip(texts: set[str]) -> bool:
+    return len(texts) > 1 or len(min(texts).split()) > 2
+
+
+def _out_of_range(numbers: dict[int, set[float]]) -> list[int]:
     if len(numbers) < 4:
         return []
-    lows = sorted(min(counts) for counts in numbers.values())
-    highs = sorted(max(counts) for counts in numbers.values())
+    lows = sorted(min(found) for found in numbers.values())
+    highs = sorted(max(found) for found in numbers.values())
     # The second most extreme column sets the range, so that the odd one does not widen it.
     low, high = lows[1], highs[-2]
     span = max(high - low, 4)
     return [
         index
-        for index, counts in numbers.items()
-        if len(counts) > 1
-        and sum(not low - span <= number <= high + span for number in counts) * 2 > len(counts)
+        for index, found in numbers.items()
+        if len(found) > 1
+        and sum(not low - span <= number <= high + span for number in found) * 2 > len(found)
     ]

@@ -1,16 +1,16 @@
 """A protocol made from the answers themselves, for ratings that come without one."""
 
-import json
 import math
 import re
+import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from annotation.errors import UserError
 from annotation.files.grid import trim
-from annotation.files.names import Spellings
+from annotation.files.names import Spellings, bare
 from annotation.files.problems import listing, plural, quote
 from annotation.files.ratings.cells import is_missing, number_in
 from annotation.protocol import InvalidAnswer, Protocol, Question
@@ -37,16 +37,16 @@ class _Seen:
 
 def question_key(name: str) -> str:
     """A column's name as a key that a protocol allows."""
-    key = re.sub(r"[^\w.\- ]+", " ", name)
+    key = re.sub(r"[^\w.\- ]+", " ", unicodedata.normalize("NFKC", name))
     return re.sub(r"^\W+", "", " ".join(key.split()))[:100].rstrip() or "question"
 
 
 def infer_protocol(
-    title: str, answers: Iterable[AnswerRow], level: Level | None, *, drop_strays: bool
+    title: str, answers: Sequence[AnswerRow], level: Level | None, *, drop_strays: bool
 ) -> tuple[Protocol, list[str], list[str]]:
     """The protocol, how each question was taken, and warnings of stray values."""
     seen: dict[str, _Seen] = {}
-    names, systems = Spellings(), set()
+    names, systems = Spellings(seen=(answer.question for answer in answers)), set()
     for answer in answers:
         name = names[trim(answer.question)]
         if not name:
@@ -57,7 +57,7 @@ def infer_protocol(
             if answer.kind != "model":
                 each.by_people.add(text)
         each.outcomes.add(answer.outcome)
-        if system := trim(answer.system):
+        if not is_missing(system := trim(answer.system)):
             each.per_candidate = True
             systems.add(system.casefold())
     if not 0 < len(seen) <= MOST_QUESTIONS:
@@ -65,8 +65,8 @@ def infer_protocol(
             f"{title} has {plural(len(seen), 'question')}, and 1 to {MOST_QUESTIONS} can be read. "
             "If its columns are items or raters, pass --form survey or --form wide."
         )
-    keys = Counter(question_key(name).casefold() for name in seen)
-    if alike := [name for name in seen if keys[question_key(name).casefold()] > 1]:
+    keys = Counter(bare(question_key(name)) for name in seen)
+    if alike := [name for name in seen if keys[bare(question_key(name))] > 1]:
         raise UserError(
             f"These questions of {title} have nearly the same name: {listing(alike)}. Rename them."
         )
@@ -113,7 +113,8 @@ def _question(
             numbers[number] += count
     words = [text for text in texts if number_in(text) is None]
     share = numbers.total() / (texts.total() or 1)
-    if numbers and level != "nominal" and share > (0.5 if level else 0.75):
+    mostly_numbers = share > (0.5 if level or texts.total() - numbers.total() == 1 else 0.75)
+    if mostly_numbers and level != "nominal":
         far = _far_from_the_rest(numbers)
         _warn(seen, [text for text in texts if number_in(text) in far], drop, warnings)
         kept = [number for number in numbers if not (drop and number in far)]
@@ -147,10 +148,7 @@ def _numeric_question(
     if whole and high - low <= 100:
         guess: Level = "ordinal" if high - low < MOST_ORDINAL_POINTS else "interval"
         return Scale(**common, min=low, max=high, level=level or guess)
-    step = 1 if whole else (high - low) / 100
-    return Slider.model_construct(
-        **common, min=min(low, *numbers), max=max(high, *numbers), step=step, level=level or "interval"
-    )
+    return Slider(**common, min=low, max=high, step=(high - low) / 100, level=level or "interval")
 
 
 def _list_in(text: str) -> list[str] | None:
@@ -158,7 +156,7 @@ def _list_in(text: str) -> list[str] | None:
         values = read_list(text) if text.startswith("[") else None
     except InvalidAnswer:
         return None
-    return values and [each if isinstance(each, str) else json.dumps(each) for each in values]  # type: ignore[return-value]
+    return None if values is None else list(map(str, values))
 
 
 def _list_question(
@@ -182,7 +180,7 @@ def _options(texts: Counter[str]) -> list[str]:
     for text, _ in sorted(texts.items(), key=lambda pair: (-pair[1], pair[0])):
         number = number_in(text)
         if number is None or any(map(str.isalpha, text)):
-            spellings.setdefault(text.casefold(), text)
+            spellings.setdefault(bare(text), text)
         else:
             spellings.setdefault(number, str(int(number)) if number.is_integer() else repr(number))
     return [spellings[key] for key in sorted(spellings, key=lambda key: (isinstance(key, str), key))]
@@ -206,7 +204,7 @@ def _far_from_the_rest(numbers: Counter[float]) -> set[float]:
 def _rare(texts: Counter[str]) -> list[str]:
     """Among a few categories, those given so seldom that they may be slips."""
     counts = Counter[str | float]()
-    keys = {text: text.casefold() if (number := number_in(text)) is None else number for text in texts}
+    keys = {text: bare(text) if (number := number_in(text)) is None else number for text in texts}
     for text, key in keys.items():
         counts[key] += texts[text]
     few = len(counts) <= MOST_ORDINAL_POINTS

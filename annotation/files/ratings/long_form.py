@@ -9,6 +9,7 @@ from typing import Any
 from annotation.errors import UserError
 from annotation.files.grid import fold, trim
 from annotation.files.problems import listing, quote
+from annotation.files.ratings.cells import is_missing
 from annotation.files.ratings.columns import question_columns
 from annotation.files.ratings.source import VALUE_NAMES, Found, Source, Target
 from annotation.files.writers import without_apostrophes
@@ -63,7 +64,8 @@ def read_long(source: Source) -> None:
         given: dict[str, Any] = {"kind": source.kind, "outcome": ""}
         for detail, index, read in readers:
             try:
-                if text := cells[index].strip():
+                text = cells[index].strip()
+                if text and (detail in ("cohort", "batch") or not is_missing(text)):
                     given[detail] = read(text)
             except UserError as error:
                 source.problems.add(table.where(row.number, index), str(error))

@@ -1,11 +1,13 @@
 """Recognising a ratings file's form, and reading it."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 from annotation.errors import UserError
-from annotation.files.grid import fold
 from annotation.files.problems import plural
+from annotation.files.progress import Progress
 from annotation.files.ratings.checking import Checker, Known
 from annotation.files.ratings.inference import infer_protocol
 from annotation.files.ratings.label_studio import read_label_studio
@@ -46,15 +48,18 @@ class RatingFile:
 
 
 def read_ratings(
-    name: str,
-    data: bytes,
-    protocol: Protocol | None = None,
-    options: RatingOptions | None = None,
-    *,
-    known: Known | None = None,
+    name: str, data: bytes, protocol: Protocol | None = None, options: RatingOptions | None = None
 ) -> RatingFile:
     """A file's ratings, whatever their status, or UserError."""
-    return _read([_collect(name, data, protocol, options or RatingOptions())], known or Known())
+    options = options or RatingOptions()
+    return _read([_collect(read_rating_table(name, data, options), protocol, options)], Known())
+
+
+def ratings_for_study(
+    table: Table, protocol: Protocol, options: RatingOptions, known: Known, progress: Progress | None
+) -> RatingFile:
+    """The same, checked against what a study holds."""
+    return _read([_collect(table, protocol, options)], known, progress)
 
 
 def read_people_and_models(
@@ -68,7 +73,10 @@ def read_people_and_models(
         system=options.system,
         keep=options.keep,
     )
-    sources = [_collect(*people, protocol, options), _collect(*models, protocol, for_models)]
+    sources = [
+        _collect(read_rating_table(*file, each), protocol, each)
+        for file, each in ((people, options), (models, for_models))
+    ]
     # Where only one of two files names the single question, both answer it.
     names = [{found.answer.question for found in source.found} for source in sources]
     for source, own, other in zip(sources, names, names[::-1], strict=True):
@@ -84,8 +92,8 @@ def read_rating_table(name: str, data: bytes, options: RatingOptions) -> Table:
     return read_table(name, data, expect=expect, sheet=options.sheet, encoding=options.encoding)
 
 
-def _collect(name: str, data: bytes, protocol: Protocol | None, options: RatingOptions) -> Source:
-    source = Source(read_rating_table(name, data, options), protocol, options)
+def _collect(table: Table, protocol: Protocol | None, options: RatingOptions) -> Source:
+    source, name = Source(table, protocol, options), table.name
     source.form = options.form or _recognise(source)
     source.warnings += source.table.warnings
     source.how.append(f"Read {name} as {source.table.how}: {FORMS[source.form]}.")
@@ -93,9 +101,23 @@ def _collect(name: str, data: bytes, protocol: Protocol | None, options: RatingO
     source.problems.refuse()
     if not source.found:
         raise UserError(" ".join([f"{name} holds no ratings.", *source.how, *source.warnings]))
+    if not source.is_export:
+        _restore_whole_ids(source, "item")
+        _restore_whole_ids(source, "rater")
     # The cells are no longer needed, and a large file's take more memory than its ratings.
     source.table = replace(source.table, rows=[])
     return source
+
+
+def _restore_whole_ids(source: Source, column: str) -> None:
+    """Spreadsheets and pandas turn the id 7 into 7.0. Beside ids such as 7.1, that spelling is meant."""
+    names = {getattr(found.answer, column) for found in source.found}
+    decimals = {name: match for name in names if (match := re.fullmatch(r"\s*(\d+)[.,](\d+)\s*", name))}
+    if decimals and all(match[2] == "0" for match in decimals.values()):
+        for index, found in enumerate(source.found):
+            if match := decimals.get(getattr(found.answer, column)):
+                whole: dict[str, Any] = {column: match[1]}
+                source.found[index] = found._replace(answer=found.answer._replace(**whole))
 
 
 def _recognise(source: Source) -> str:
@@ -115,20 +137,21 @@ def _recognise(source: Source) -> str:
         return "long"
     if item is not None and rater is not None:
         return "rows"
-    if fold(table.columns[0]) in map(fold, TIMESTAMP_NAMES):
+    time = table.find(*TIMESTAMP_NAMES)
+    if time is not None and (time == 0 or item is None or table.has("Email Address")):
         return "google-forms"
     if rater is not None:
         return "rows" if has_value else "survey"
     return "wide"
 
 
-def _read(sources: list[Source], known: Known) -> RatingFile:
+def _read(sources: list[Source], known: Known, progress: Progress | None = None) -> RatingFile:
     first = sources[0]
     protocol = first.protocol
     taken: list[str] = []
     strays: list[str] = []
     if protocol is None:
-        answers = (found.answer for source in sources for found in source.found)
+        answers = [found.answer for source in sources for found in source.found]
         protocol, taken, strays = infer_protocol(
             first.table.name, answers, first.options.level, drop_strays=first.options.drop_invalid
         )
@@ -136,7 +159,7 @@ def _read(sources: list[Source], known: Known) -> RatingFile:
     numbers: list[int] = []
     for source in sources:
         named = list(dict.fromkeys(row.system for row in rows if row.system))
-        checked, places = Checker(source, protocol, known, named).rows()
+        checked, places = Checker(source, protocol, known, named).rows(progress)
         rows += checked
         numbers += places
         items, raters = {row.item for row in checked}, {(row.kind, row.rater) for row in checked}

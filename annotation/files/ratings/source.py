@@ -4,7 +4,7 @@ import hashlib
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from typing import NamedTuple
@@ -35,6 +35,7 @@ RATER_NAMES = tuple(
 )
 VALUE_NAMES = ("value", "rating", "score", "answer", "label", "response")
 PLATFORM_ID_COLUMN = re.compile(r"workerid|prolific|mturk")
+SUMMARY = r"(grand )?totals?|sum|mean|average|avg|median|sd|std|stdev"
 DEFAULT_QUESTION = "rating"
 
 
@@ -136,6 +137,15 @@ class Source:
                 f"Left out {plural(len(names), 'column')} {why}: {listing(names)}. "
                 "--answer-column names the columns to read."
             )
+
+    def leave_out_summary_rows(self, column: int) -> None:
+        """Drop the totals and means that people add below a sheet."""
+        rows, names = list(self.table.rows), []
+        while len(rows) > 1 and re.fullmatch(f"({SUMMARY}):?", trim(rows[-1].cells[column]).lower()):
+            names.append(rows.pop().cells[column])
+        if names:
+            self.table = replace(self.table, rows=rows)
+            self.warnings.append(f"Left out {plural(len(names), 'summary row')}: {listing(names[::-1])}.")
 
     def count_left_out(self, counts: Counter[str], advice: str = "") -> None:
         """Report rows by what they are, such as "unfinished response"."""

@@ -36,6 +36,7 @@ WORDING_CHARACTERS = 25
 
 
 def read_survey(source: Source) -> None:
+    source.leave_out_summary_rows(0)
     wordings = _keep_real_responses(source) if source.form == "qualtrics" else []
     table = source.table
     wordings = wordings or table.columns
@@ -197,7 +198,7 @@ def _named_target(source: Source, label: str) -> Target | None:
 
 def _other_questions(source: Source, columns: list[int], wordings: list[str]) -> list[int]:
     """Columns that are no items: their answers differ in kind, or nearly all others share a wording."""
-    odd = unlike_the_rest(source, columns)
+    odd = unlike_the_rest(source, columns, by_range=True)
     starts = {i: re.sub(r"\d+", "#", fold(wordings[i]))[:WORDING_CHARACTERS] for i in columns if i not in odd}
     common = Counter(starts.values()).most_common()
     if common and common[0][1] >= max(4, 0.8 * len(starts)):

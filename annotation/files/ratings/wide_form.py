@@ -4,13 +4,11 @@ import re
 
 from annotation.errors import UserError
 from annotation.files.grid import trim
-from annotation.files.problems import listing, plural, quote
+from annotation.files.problems import listing, quote
 from annotation.files.ratings.columns import unlike_the_rest
-from annotation.files.ratings.source import Found, Source, Target
+from annotation.files.ratings.source import SUMMARY, Found, Source, Target
 from annotation.tidy import AnswerRow
 
-SUMMARY = r"(grand )?totals?|sum|mean|average|avg|median|sd|std|stdev"
-SUMMARY_ROW = re.compile(rf"({SUMMARY}):?", re.IGNORECASE)
 NO_RATER = re.compile(
     rf"({SUMMARY}|majority|consensus|agreement|variance)\b.*|text|notes?|comments?|remarks?|meta\..*",
     re.IGNORECASE,
@@ -18,15 +16,16 @@ NO_RATER = re.compile(
 
 
 def read_wide(source: Source) -> None:
-    table = source.table
     item = source.item_column() or 0
+    source.leave_out_summary_rows(item)
+    table = source.table
     question, system, cohort = table.find("question"), table.find("system"), table.find("cohort")
     labels = {i: name for i, name in enumerate(table.columns) if i not in (item, question, system, cohort)}
     raters = source.chosen(labels)
     if not source.options.answer_columns:
         odd = {index for index in raters if index in table.unnamed or NO_RATER.fullmatch(labels[index])}
         if question is None:
-            odd |= set(unlike_the_rest(source, raters.keys() - odd))
+            odd |= set(unlike_the_rest(source, raters.keys() - odd, by_range=source.protocol is None))
         source.leave_out(sorted(odd), "with something other than a rater's answers")
         raters = {index: target for index, target in raters.items() if index not in odd}
     if not raters:
@@ -43,12 +42,7 @@ def read_wide(source: Source) -> None:
         f"Items are in {quote(table.columns[item])}. Raters: {listing((labels[i] for i in raters), 12)}."
     )
 
-    rows = list(table.rows)
-    while rows and SUMMARY_ROW.fullmatch(trim(rows[-1].cells[item])):
-        rows.pop()
-    if summaries := [row.cells[item] for row in table.rows[len(rows) :]]:
-        source.warnings.append(f"Left out {plural(len(summaries), 'summary row')}: {listing(summaries)}.")
-    for number, cells in rows:
+    for number, cells in table.rows:
         key, about, group = ("" if index is None else cells[index] for index in (question, system, cohort))
         for index, given in raters.items():
             if cells[index].strip():

@@ -1,0 +1,122 @@
+"""A study's Data tab: uploads with their previews, batches, and exports."""
+
+from codecs import BOM_UTF8
+from itertools import chain
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db.models import Count
+from django.http import Http404, HttpResponse, StreamingHttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import redirect, render
+from django.utils.http import content_disposition_header
+from django.views.decorators.http import require_http_methods, require_safe
+
+from annotation.access import Role, StudyRequest, study_view
+from annotation.errors import UserError
+from annotation.exports import CONTENT_TYPES, export_study
+from annotation.files.limits import MAX_FILE_BYTES, MEGABYTE
+from annotation.imports import uploads
+from annotation.models import Job, Study, Upload
+from annotation.views.data_forms import ItemsForm, RatingsForm, ReadingForm
+
+BATCHES_PER_PAGE = 25
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+@study_view()
+def data(request: StudyRequest, study: Study) -> HttpResponse:
+    uploads.remove_stale_uploads()
+    error = ""
+    if request.method == "POST":
+        try:
+            return redirect(_receive(request, study))
+        except UserError as refusal:
+            error = str(refusal)
+    batches = study.batches.annotate(size=Count("items")).order_by("-pk")
+    context = {
+        "study": study,
+        "error": error,
+        "page": Paginator(batches, BATCHES_PER_PAGE).get_page(request.GET.get("page")),
+        "has_ratings": study.ratings.exists(),
+        "waiting": study.uploads.filter(user=request.user).defer("preview").order_by("-pk"),
+        "most_megabytes": MAX_FILE_BYTES // MEGABYTE,
+        "formats": {"csv": "CSV", "xlsx": "Excel", "jsonl": "JSON Lines"},
+    }
+    return render(request, "data/index.html", context, status=422 if error else 200)
+
+
+def _receive(request: StudyRequest, study: Study) -> Upload:
+    for holds in Upload.Holds.values:
+        if file := request.FILES.get(holds):
+            return uploads.receive_upload(
+                study, request.user, holds, file.name or holds, file.size or 0, file
+            )
+    raise UserError("Choose a file to upload.")
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+@study_view(Role.RESEARCHER)
+def upload(request: StudyRequest, study: Study, upload_id: int) -> HttpResponse:
+    waiting = study.uploads.filter(pk=upload_id, user=request.user).first()
+    if waiting is None:
+        messages.info(
+            request, "That file is no longer waiting: it was imported, discarded, or left for a day."
+        )
+        return redirect("study-data", study.slug)
+    if job := uploads.unfinished_job(waiting):
+        return redirect(job)
+    form_class = ItemsForm if waiting.holds == Upload.Holds.ITEMS else RatingsForm
+    form = form_class(waiting, request.POST if request.method == "POST" else None)
+    preview = waiting.preview
+    if request.POST.get("action") == "discard" or form.is_valid():
+        try:
+            return _act(request, waiting, form)
+        except UserError as refusal:
+            preview = preview | {"error": str(refusal)}
+    context = {
+        "study": study,
+        "upload": waiting,
+        "form": form,
+        "preview": preview,
+        "error": form.reworded(preview.get("error", "")),
+        "how": [form.reworded(sentence) for sentence in preview.get("how", [])],
+        "warnings": [form.reworded(sentence) for sentence in preview.get("warnings", [])],
+    }
+    return render(request, "data/upload.html", context, status=422 if form.is_bound else 200)
+
+
+def _act(request: StudyRequest, waiting: Upload, form: ReadingForm) -> HttpResponse:
+    action = request.POST.get("action")
+    if action == "discard":
+        uploads.discard_upload(waiting)
+        messages.info(request, f"Discarded {waiting.name}. Nothing was stored.")
+    elif action == "import" and form.options() == waiting.options:
+        outcome = uploads.import_upload(waiting)
+        if isinstance(outcome, Job):
+            return redirect(outcome)
+        messages.success(request, outcome.summary)
+    else:
+        if action == "import":
+            messages.warning(request, "Nothing is stored yet. Check what your changes give, then import.")
+        uploads.preview_upload(waiting, form.options())
+        return redirect(waiting)
+    return redirect("study-data", waiting.study.slug)
+
+
+@require_safe
+@study_view()
+def export(request: StudyRequest, study: Study, what: str, format: str) -> HttpResponseBase:
+    if what not in Upload.Holds.values or format not in CONTENT_TYPES:
+        raise Http404
+    try:
+        chunks = export_study(study, format, items=what == Upload.Holds.ITEMS)
+    except UserError as error:
+        messages.error(request, str(error))
+        return redirect("study-data", study.slug)
+    # A downloaded CSV is opened in Excel, which takes it for UTF-8 only behind this mark.
+    mark = [BOM_UTF8] if format == "csv" else []
+    response = StreamingHttpResponse(chain(mark, chunks), content_type=CONTENT_TYPES[format])
+    name = f"{study.slug}{'-simulated' * study.simulated}-{what}.{format}"
+    response["Content-Disposition"] = str(content_disposition_header(True, name))
+    return response

@@ -1,0 +1,134 @@
+from datetime import timedelta
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.urls import reverse
+from django.utils import timezone
+
+from annotation.jobs import cancel_job
+from annotation.jobs.terminal import run_in_foreground
+from annotation.models import Job, Upload, UploadPart
+from tests.support.browser import sign_in
+from tests.support.builders import add_items, make_study, make_user
+from tests.support.tables import as_csv
+
+DATA = "/studies/study/data/"
+ITEMS = [["id", "original", "alpha"], ["a", "<script>alert(1)</script>", "y"], ["b", "x", "z"]]
+
+
+def send(client, rows, holds="items"):
+    return client.post(DATA, {holds: SimpleUploadedFile("pilot.csv", as_csv(rows))}).url
+
+
+def test_items_are_previewed_before_anything_is_stored(signed_in, study):
+    url = send(signed_in, ITEMS)
+    page = signed_in.get(url).text
+    assert "Would add 2 items." in page and "&lt;script&gt;" in page and "<script>alert" not in page
+    assert study.items.count() == 3
+    assert "Added 2 items." in signed_in.post(url, {"action": "import"}, follow=True).text
+    assert study.items.count() == 5 and not UploadPart.objects.exists()
+    assert "no longer waiting" in signed_in.post(url, {"action": "import"}, follow=True).text
+
+
+def test_changed_settings_are_previewed_again_before_the_import(signed_in, study):
+    url = send(signed_in, ITEMS)
+    changed = {"action": "import", "batch": "second"}
+    assert "Batch: second." in signed_in.post(url, changed, follow=True).text
+    assert study.items.count() == 3
+    signed_in.post(url, changed)
+    assert study.batches.get(name="second").items.count() == 2
+
+
+def test_a_refusal_names_the_pages_setting_that_settles_it(signed_in, study):
+    url = send(signed_in, [["item", "system", "ann"], [1, "alpha", 4], [2, "alpha", 9]], "ratings")
+    page = signed_in.get(url).text
+    assert "Name it with “Question”" in page and 'value="import"' not in page
+    page = signed_in.post(url, {"question": "clarity"}, follow=True).text
+    assert "row 3" in page and "choose “Leave out invalid answers”" in page
+    settings = {"question": "clarity", "drop_invalid": "on"}
+    signed_in.post(url, settings)
+    signed_in.post(url, settings | {"action": "import"})
+    assert study.ratings.get().answers == {"clarity": {"alpha": 4}}
+
+
+def test_a_conflict_that_arose_after_the_preview_is_shown(signed_in, study):
+    url = send(signed_in, ITEMS)
+    add_items(study, ["b"])
+    response = signed_in.post(url, {"action": "import"})
+    assert response.status_code == 422 and "stored already" in response.text
+    assert study.items.count() == 4
+
+
+def test_discarded_and_stale_uploads_are_removed(signed_in, study):
+    signed_in.post(send(signed_in, ITEMS), {"action": "discard"})
+    assert not Upload.objects.exists()
+    send(signed_in, ITEMS)
+    assert "not imported yet" in signed_in.get(DATA).text
+    Upload.objects.update(touched_at=timezone.now() - timedelta(days=2))
+    signed_in.get(DATA)
+    assert not UploadPart.objects.exists()
+
+
+def test_a_viewer_downloads_but_does_not_upload_and_an_outsider_does_neither(client, study):
+    download = reverse("study-export", args=["study", "items", "csv"])
+    client.force_login(make_user("viewer", study, "viewer"))
+    assert 'type="file"' not in client.get(DATA).text
+    assert client.post(DATA, {"items": SimpleUploadedFile("a.csv", as_csv(ITEMS))}).status_code == 403
+    response = client.get(download)
+    assert response["Content-Disposition"] == 'attachment; filename="study-items.csv"'
+    assert response.getvalue().startswith(b"\xef\xbb\xbfid,system,text")
+    client.force_login(make_user("outsider"))
+    assert [client.get(url).status_code for url in (DATA, download)] == [404, 404]
+
+
+@pytest.fixture
+def large_upload(transactional_db, signed_in, monkeypatch):
+    """The address of an upload that counts as large, after its preview job."""
+    monkeypatch.setattr("annotation.imports.uploads.LARGE_BYTES", 10)
+    monkeypatch.setattr("annotation.imports.uploads.PART_BYTES", 10)
+    make_study(items=0)
+    url = send(signed_in, ITEMS)
+    job = Job.objects.get()
+    assert signed_in.get(url).url == job.get_absolute_url()
+    run_in_foreground(job)
+    assert "Would add 2 items." in signed_in.get(url).text
+    return url
+
+
+def test_a_large_upload_is_imported_by_one_job(signed_in, large_upload):
+    first, second = (signed_in.post(large_upload, {"action": "import"}) for _ in range(2))
+    job = Job.objects.get(kind="upload-import")
+    assert first.url == second.url == job.get_absolute_url()
+    assert not job.study.items.exists()
+    assert run_in_foreground(job).job.message == "Added 2 items."
+    assert job.study.items.count() == 2 and not Upload.objects.exists()
+
+
+def test_a_cancelled_or_failed_import_stores_nothing_and_keeps_the_file(signed_in, large_upload):
+    signed_in.post(large_upload, {"action": "import"})
+    cancel_job(Job.objects.latest("pk"))
+    signed_in.post(large_upload, {"action": "import"})
+    job = Job.objects.latest("pk")
+    add_items(job.study, ["b"])
+    assert "stored already" in run_in_foreground(job).job.message
+    assert job.study.items.count() == 1 and Upload.objects.exists()
+
+
+def test_columns_are_mapped_in_the_browser(live_server, open_page, admin):
+    study = make_study(items=0)
+    page = open_page(java_script_enabled=False)
+    sign_in(page, live_server.url, admin)
+    page.goto(live_server.url + DATA)
+    rows = [["No", "Source", "Ours", "Year"], [1, "Before", "After", 2020]]
+    file = {"name": "mine.csv", "mimeType": "text/csv", "buffer": as_csv(rows, "cp1252", delimiter=";")}
+    page.get_by_label("File of items").set_input_files(file)
+    page.get_by_role("button", name="Preview items").click()
+    assert 'has no column "id"' in page.get_by_role("alert").inner_text()
+    for column, role in (("No", "id"), ("Source", "reference"), ("Year", "meta")):
+        page.get_by_label(f"Role of column {column}").select_option(role)
+    page.get_by_role("button", name="Update preview").click()
+    page.get_by_role("button", name="Import items").click()
+    assert page.get_by_role("status").inner_text() == "Added 1 item."
+    item = study.items.get()
+    assert dict(item.candidates.values_list("system", "content")) == {"original": "Before", "Ours": "After"}
+    assert item.meta == {"Year": "2020"}
