@@ -102,6 +102,7 @@ def _question(document: Document, question: Asked, rows: _Unplaced) -> Section:
     per_group = ("scores", "choices", "written", "comparisons", "agreement", *_FURTHER)
     parts = [
         Part("", charts, figures + take("comparisons"), sentences),
+        Part("Scores by item", grids=rows.take("item_scores", key), folded=True),
         Part("All agreement measures", grids=take("agreement"), folded=True),
         Part("Rater pairs", plots.rater_pairs(), rows.take("rater_pairs", key), folded=True),
         Part("Disputed items", grids=rows.take("disputed", key), folded=True),
@@ -143,6 +144,8 @@ def _judges(document: Document, rows: _Unplaced) -> Section:
             groups = [group for group in groups if not _is_cohort(group)]
         grids = side_by_side.scores_by_group(document, question, groups)
         grids += side_by_side.judges_beside_people(document, question)
+        if any(_is_model(row["group"]) for row in document.rows("agreement", question=question.key)):
+            grids += side_by_side.agreement_by_group(document, question, groups)
         parts.append(Part(question.name, Plots(document, question).compared(groups, "judges"), grids))
     for name, table in TABLES.items():
         if table.section == "Judges":

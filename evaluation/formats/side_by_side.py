@@ -65,9 +65,8 @@ def agreement_by_group(document: Document, question: Asked, groups: Sequence[str
     if len(groups) < 2:
         return []
     columns = [Column("Group"), *(Column(words.measure_name(measure), "figure") for measure in measures)]
-    grid = Grid(
-        "Agreement within each cohort", "How well each cohort’s raters agree with each other.", columns
-    )
+    repeats = " A model’s row compares its own repeats." * any(each.startswith("model:") for each in groups)
+    grid = Grid("Agreement within each group", f"How well a group’s raters agree.{repeats}", columns)
     for group in groups:
         values = [_value(grid, rows.get((group, measure))) for measure in measures]
         grid.rows.append([Cell(words.group_name(group)), *values])

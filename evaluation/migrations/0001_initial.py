@@ -82,6 +82,7 @@ class Migration(migrations.Migration):
                 ("fingerprint", models.CharField(max_length=64)),
                 ("document", models.BinaryField()),
                 ("ratings", models.BinaryField(default=b"")),
+                ("revision", models.PositiveIntegerField(default=1)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 (
                     "saved_by",

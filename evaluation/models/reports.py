@@ -14,9 +14,11 @@ class StoredReport(models.Model):
     options = models.TextField()
     # A digest of everything else that the figures depend on.
     fingerprint = models.CharField(max_length=64)
-    # Gzipped: the document's JSON, and for a saved report its ratings as a tidy CSV file.
+    # Gzipped: the document's JSON, and for a saved report its ratings as JSON Lines.
     document = models.BinaryField()
     ratings = models.BinaryField(default=b"")
+    # Raised when a rater is erased from it, the only change it ever undergoes.
+    revision = models.PositiveIntegerField(default=1)
     saved_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
 

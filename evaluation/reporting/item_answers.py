@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from annotation.answer_rows import answer_rows
-from annotation.models import Item, Rating
+from annotation.models import Item, Rater, Rating
 from annotation.protocol import Question
 from annotation.protocol.presentation import Shown, slot_label, slots
 from annotation.tidy import AnswerRow
@@ -31,8 +31,9 @@ class ItemAnswers:
 
 def item_answers(item: Item) -> ItemAnswers:
     study = item.study
-    rows = list(answer_rows(study, item.ratings.all()))
-    ratings = item.ratings.select_related("rater", "version").order_by("rater__kind", "rater__name", "repeat")
+    ratings = item.ratings.exclude(rater__ending=Rater.Ending.WITHDRAWN)
+    rows = list(answer_rows(study, ratings))
+    ratings = ratings.select_related("rater", "version").order_by("rater__kind", "rater__name", "repeat")
     labels = {(each.rater.kind, each.rater.name, each.repeat): _label(each) for each in ratings}
     protocol = protocol_with_dropped(study, {row.question for row in rows})
     kinds = {field.key: field for field in protocol.fields}

@@ -16,7 +16,7 @@ from django.utils import timezone
 
 import evaluation
 from annotation.errors import UserError
-from annotation.files.writers import csv_chunks
+from annotation.files.writers import csv_chunks, jsonl_chunks
 from annotation.models import Candidate, Study
 from annotation.tidy import AnswerRow
 from evaluation.formats.document import Document
@@ -70,7 +70,7 @@ def compute_report(
         name=name,
         options=_spelled(options),
         fingerprint=stamp,
-        document=gzip.compress(document.dumps().encode(), 3),
+        document=packed(document),
         ratings=record.file.getvalue(),
         saved_by=user if name else None,
     )
@@ -91,16 +91,24 @@ def check_name(study: Study, name: str) -> None:
         raise UserError(f"There is a saved report “{name}” already. Choose another name.")
 
 
+def packed(document: Document) -> bytes:
+    return gzip.compress(document.dumps().encode(), 3)
+
+
 def document_of(stored: StoredReport) -> Document:
-    return _opened(stored, stored.created_at)[0]
+    return _opened(stored, (stored.created_at, stored.revision))[0]
 
 
 def sections_of(stored: StoredReport) -> list[Section]:
-    return _opened(stored, stored.created_at)[1]
+    return _opened(stored, (stored.created_at, stored.revision))[1]
 
 
-def recorded_ratings(stored: StoredReport) -> gzip.GzipFile:
-    return gzip.GzipFile(fileobj=io.BytesIO(stored.ratings))
+def recorded_ratings(stored: StoredReport) -> Iterator[str]:
+    """A saved report's ratings as an export in CSV, piece by piece."""
+    lines = gzip.GzipFile(fileobj=io.BytesIO(stored.ratings))
+    return csv_chunks(
+        AnswerRow._fields, ([row[key] for key in AnswerRow._fields] for row in map(json.loads, lines))
+    )
 
 
 def fingerprint(study: Study) -> str:
@@ -114,7 +122,7 @@ def fingerprint(study: Study) -> str:
         _code_digest(),
         (study.current_version_id, study.simulated, study.plan.human_share),
         list(ratings),
-        list(raters.values_list("name", "kind", "excluded_at", "exclusion_reason")),
+        list(raters.values_list("name", "kind", "excluded_at", "exclusion_reason", "ending")),
         list(
             study.items.values_list("batch__name", "role")
             .annotate(Count("pk"), Sum("pk"))
@@ -136,8 +144,8 @@ def _code_digest() -> str:
 
 
 @lru_cache(maxsize=4)
-def _opened(stored: StoredReport, _created_at: object) -> tuple[Document, list[Section]]:
-    """The time is part of the cache's key, since a restored database may give an id out again."""
+def _opened(stored: StoredReport, _stamp: object) -> tuple[Document, list[Section]]:
+    """The id is not key enough: a restored database may reuse it, and an erasure changes a report."""
     document = Document.loads(gzip.decompress(stored.document))
     return document, outline(document)
 
@@ -154,9 +162,7 @@ class _Record:
 
     def tap(self, rows: Iterable[AnswerRow]) -> Iterator[AnswerRow]:
         remaining = iter(rows)
-        header = "".join(csv_chunks(AnswerRow._fields, []))
-        with gzip.GzipFile(fileobj=self.file, mode="wb", compresslevel=3) as file:
-            file.write(header.encode())
+        with gzip.open(self.file, "wb", compresslevel=3) as file:
             while page := list(islice(remaining, 5000)):
-                file.write("".join(csv_chunks(AnswerRow._fields, page)).removeprefix(header).encode())
+                file.write("".join(jsonl_chunks(AnswerRow._fields, page)).encode())
                 yield from page

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Iterator
 
 from annotation.answer_rows import answer_rows
-from annotation.models import Study
+from annotation.models import Rater, Study
 from annotation.protocol import Protocol
 from annotation.tidy import AnswerRow, to_frame
 from evaluation.formats.document import Document
@@ -24,7 +24,10 @@ def build_document(
     items = chosen_items(study, options)
     excluded = study.raters.filter(excluded_at__isnull=False).values_list("kind", "name", "exclusion_reason")
     sieve = Sieve(options, {(kind, name): reason for kind, name, reason in excluded})
-    rows = answer_rows(study, study.ratings.filter(item__in=items))
+    ratings = study.ratings.filter(item__in=items)
+    # Who withdrew took back their consent, so no option brings their ratings in.
+    withdrawn = study.raters.filter(ending=Rater.Ending.WITHDRAWN)
+    rows = answer_rows(study, ratings.exclude(rater__in=withdrawn) if options.with_excluded else ratings)
     frame = to_frame(tap(sieve.sift(_reporting(rows, expected_answers(study), on_progress))))
     on_progress(_SHARE_SPENT_READING, "Computing the figures")
     protocol = protocol_with_dropped(study, set(frame["question"].unique()))
@@ -38,6 +41,8 @@ def build_document(
         planned_items=planned_count(study, items, options) or None,
         simulated=study.simulated,
     )
+    if options.with_excluded and ratings.filter(rater__in=withdrawn).exists():
+        document.report.notes.append("The ratings of those who withdrew from the study stay out.")
     if study.scorings.exists():
         from evaluation.metrics.report import add_metrics
 

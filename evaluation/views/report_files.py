@@ -5,6 +5,7 @@ from django.shortcuts import get_object_or_404
 from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 
+from annotation import audit
 from annotation.access import StudyRequest, study_view
 from annotation.models import Study
 from evaluation.formats.outline import charts_of
@@ -43,6 +44,7 @@ def download(request: StudyRequest, study: Study, pk: int, extension: str) -> Ht
     report = store.reports_of(study).filter(pk=pk).first()
     if report is None:
         return expired(request, study)
+    audit.record(study, "downloaded report", f"{report} as {chosen.label}")
     content = chosen.write(store.document_of(report))
     return HttpResponse(content, chosen.content_type, headers=_attachment(report, f".{extension}"))
 
@@ -50,8 +52,8 @@ def download(request: StudyRequest, study: Study, pk: int, extension: str) -> Ht
 @study_view()
 def ratings(request: StudyRequest, study: Study, pk: int) -> StreamingHttpResponse:
     report = get_object_or_404(store.saved_reports(study), pk=pk)
-    file = store.recorded_ratings(report)
-    chunks = iter(lambda: file.read(2**16), b"")
+    audit.record(study, "exported", f"the ratings of the saved report “{report}”")
+    chunks = store.recorded_ratings(report)
     return StreamingHttpResponse(
         chunks, "text/csv; charset=utf-8", headers=_attachment(report, "-ratings.csv")
     )

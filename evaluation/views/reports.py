@@ -12,6 +12,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
+from annotation import audit
 from annotation.access import Role, StudyRequest, study_view
 from annotation.errors import UserError
 from annotation.models import Job, Study
@@ -103,6 +104,7 @@ def save(request: StudyRequest, study: Study) -> HttpResponse:
 def delete(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
     report = get_object_or_404(store.saved_reports(study), pk=pk)
     report.delete()
+    audit.record(study, "deleted saved report", report.name)
     messages.success(request, f"The saved report “{report.name}” is deleted.")
     return redirect("study-report", study.slug)
 

@@ -1,14 +1,20 @@
 """Rated studies and small documents for tests of reports."""
 
 import random
-from collections import defaultdict
 
-from annotation.protocol import load_template
+from annotation.protocol import load_template, parse_protocol
 from annotation.tidy import AnswerRow, to_frame
 from evaluation.reporting.assembly import Sieve, assemble
 from evaluation.reporting.options import Options
 
 SYSTEMS = ("original", "alpha", "beta")
+ONE_SCALE = parse_protocol(
+    {
+        "format": 1,
+        "title": "Quality",
+        "questions": [{"key": "quality", "type": "scale", "prompt": "How good?"}],
+    }
+)
 
 
 def triplet_rows(items=6, raters=("ann", "bo", "cy"), systems=SYSTEMS, **columns):
@@ -31,30 +37,8 @@ def make_document(rows, protocol=None, *, excluded=None, options=None, **facts):
     )
 
 
-def store_rows(study, rows):
-    """Store tidy rows as ratings of the study's items."""
-    from annotation.models import Rating
-
-    answers = defaultdict(lambda: defaultdict(dict))
-    for row in rows:
-        key = (row.item, row.rater, row.kind, row.cohort, row.status, row.repeat)
-        answers[key][row.question][row.system] = {"outcome": row.outcome} if row.value is None else row.value
-    items = {item.external_id: item for item in study.items.all()}
-    raters = {
-        (name, kind): study.raters.get_or_create(name=name, kind=kind)[0]
-        for name, kind in dict.fromkeys(key[1:3] for key in answers)
-    }
-    return Rating.objects.bulk_create(
-        Rating(
-            study=study,
-            item=items[item],
-            rater=raters[name, kind],
-            version=study.version,
-            source="import",
-            cohort=cohort,
-            status=status,
-            repeat=repeat,
-            answers=given,
-        )
-        for (item, name, kind, cohort, status, repeat), given in answers.items()
-    )
+def scale_rows(items, *, cohort="", kind="human", status="counted", **values):
+    """Answers to ONE_SCALE: each rater gives their one value to every item."""
+    for item in items:
+        for rater, value in values.items():
+            yield AnswerRow(item, rater, "quality", "", value, cohort, kind=kind, status=status)

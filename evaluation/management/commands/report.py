@@ -1,6 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from annotation import audit
 from annotation.errors import UserError
 from annotation.jobs.terminal import run_in_foreground
 from annotation.management import base
@@ -36,6 +37,7 @@ class Command(base.Command):
             if given["save"] is not None:
                 store.check_name(study, given["save"])
             stored = _computed(study, options, given["save"] or "")
+        audit.record(study, "downloaded report", f"{stored} as {format_name}")
         write_report(store.document_of(stored), format_name, given["output"], self.stdout)
         if given["save"]:
             self.stderr.write(f"Saved as “{stored.name}”.")
