@@ -5,7 +5,7 @@ import secrets
 import tempfile
 from pathlib import Path
 from typing import Any
-from urllib.parse import SplitResult, urlsplit
+from urllib.parse import SplitResult, unquote, urlsplit
 
 import dj_database_url
 
@@ -45,6 +45,23 @@ def database(folder: Path) -> dict[str, Any]:
             "transaction_mode": "IMMEDIATE",
             "timeout": 25,
         },
+    }
+
+
+def mail_server() -> dict[str, Any]:
+    """EMAIL_URL: smtp:// is plain, smtp+tls:// uses STARTTLS and smtps:// is TLS from the start."""
+    url = urlsplit(os.environ.get("EMAIL_URL", ""))
+    usual_ports = {"smtp": 25, "smtp+tls": 587, "smtps": 465}
+    try:
+        port = url.port or (usual_ports[url.scheme] if url.geturl() else 25)
+    except (KeyError, ValueError):
+        raise SetupError("EMAIL_URL must look like smtp+tls://user:password@mail.example.org:587.") from None
+    return {
+        "host": url.hostname or "",
+        "port": port,
+        "user": unquote(url.username or ""),
+        "password": unquote(url.password or ""),
+        "scheme": url.scheme,
     }
 
 

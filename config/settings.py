@@ -117,8 +117,7 @@ DEFAULT_FROM_EMAIL = os.environ.get("EMAIL_FROM") or f"jurybox@{_url.hostname}"
 
 USE_I18N = False
 TIME_ZONE = "UTC"
-DATETIME_FORMAT = "j M Y, H:i e"
-DATE_FORMAT = "j M Y"
+FORMAT_MODULE_PATH = "config.formats"
 
 LOGGING = {
     "version": 1,

@@ -7,6 +7,7 @@ urlpatterns = [
     path("", include("annotation.urls.rating")),
     path("", include("evaluation.urls.judges")),
     path("", include("generation.urls")),
+    path("studies/<slug:slug>/generate/", include("generation.views.urls")),
     path("", include("annotation.urls.setup")),
     path("", include("annotation.urls.studies")),
     path("studies/<slug:slug>/", include("annotation.urls.people")),

@@ -1,0 +1,140 @@
+"""Adding and removing practice, gold and attention items."""
+
+import json
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from annotation.access import Role, StudyRequest, study_view
+from annotation.crowd import checks
+from annotation.crowd.check_files import import_checks
+from annotation.errors import UserError
+from annotation.files.content import read_content
+from annotation.files.limits import MAX_TEXT_CHARACTERS, check_file_size
+from annotation.items import NewItem
+from annotation.models import Item, Study
+from annotation.protocol.schema import Kind
+
+ROLES = [
+    ("practice", "Practice: comes first, and gives feedback"),
+    ("gold", "Gold: mixed in unseen, with answers that are beyond doubt"),
+    (
+        "attention",
+        "Attention: mixed in unseen; write the instruction into its text, such as “Choose 2 here.”",
+    ),
+]
+
+
+class FileForm(forms.Form):
+    role = forms.ChoiceField(label="Kind", choices=[(role, role.capitalize()) for role, _ in ROLES])
+    file = forms.FileField(
+        help_text="Items as usual, with columns such as meta.right.QUESTION or meta.right.QUESTION.SYSTEM "
+        "(several answers joined by |), and meta.explanation."
+    )
+
+
+class CheckForm(forms.Form):
+    """Starts from a real item, so that the check looks like the others."""
+
+    role = forms.ChoiceField(label="Kind", choices=ROLES, widget=forms.RadioSelect)
+
+    def __init__(self, study: Study, model: Item, data: Any = None) -> None:
+        super().__init__(data)
+        protocol, systems = study.protocol, list(model.contents)
+        self.texts: dict[str, tuple[bool, str, Kind]] = {}
+        self.units: dict[str, tuple[str, str]] = {}
+        for field in protocol.fields:
+            self._add_text(
+                field.key, model.fields.get(field.key, ""), field.kind, is_field=True, optional=field.optional
+            )
+        for system, content in model.contents.items():
+            self._add_text(system, content, protocol.candidates.kind, is_field=False, optional=False)
+        for question in protocol.questions:
+            possible = checks.possible_answers(protocol, question, systems)
+            for system in question.subjects(systems, protocol.reference) if possible else ():
+                name = f"right-{len(self.units)}"
+                self.units[name] = (question.key, system)
+                self.fields[name] = forms.MultipleChoiceField(
+                    label=f"{system}: {question.prompt}" if system else question.prompt,
+                    choices=[(answer, answer) for answer in possible],
+                    widget=forms.CheckboxSelectMultiple,
+                    required=False,
+                )
+        self.fields["explanation"] = forms.CharField(
+            required=False,
+            widget=forms.Textarea({"rows": 2}),
+            help_text="Shown after a practice item. Markdown.",
+        )
+
+    def _add_text(self, key: str, content: Any, kind: Kind, *, is_field: bool, optional: bool) -> None:
+        name = f"text-{len(self.texts)}"
+        self.texts[name] = (is_field, key, kind)
+        self.fields[name] = forms.CharField(
+            label=key if kind == "text" else f"{key} (JSON)",
+            initial=content
+            if isinstance(content, str)
+            else json.dumps(content, indent=1, ensure_ascii=False),
+            widget=forms.Textarea({"rows": 4, "dir": "auto"}),
+            required=not optional,
+            max_length=MAX_TEXT_CHARACTERS,
+        )
+
+    def text_fields(self) -> list[forms.BoundField]:
+        return [self[name] for name in self.texts]
+
+    def answer_fields(self) -> list[forms.BoundField]:
+        return [self[name] for name in self.units]
+
+    def check(self, name: str) -> checks.NewCheck:
+        item, accepted = NewItem(name), checks.Accepted()
+        for field, (is_field, key, kind) in self.texts.items():
+            if text := self.cleaned_data[field].replace("\r\n", "\n"):
+                (item.fields if is_field else item.candidates)[key] = read_content(text, kind)
+        for field, (key, system) in self.units.items():
+            accepted.setdefault(key, {})[system] = self.cleaned_data[field]
+        return checks.NewCheck(item, accepted, self.cleaned_data["explanation"])
+
+
+@study_view(Role.RESEARCHER)
+def new_check(request: StudyRequest, study: Study) -> HttpResponse:
+    items = study.items.filter(role=Item.Role.ORDINARY, rateable=True).order_by("pk")
+    model = items.filter(external_id=request.GET.get("like", "").replace("\x00", "")).first() or items.first()
+    sent = request.POST.get("form")
+    form = model and CheckForm(study, model, request.POST if sent == "one" else None)
+    upload = (
+        FileForm(request.POST, request.FILES, prefix="file") if sent == "file" else FileForm(prefix="file")
+    )
+    try:
+        if form and form.is_valid():
+            role = form.cleaned_data["role"]
+            return _added(request, study, checks.add_checks(study, role, [form.check(_free_id(study, role))]))
+        if upload.is_valid():
+            role, file = upload.cleaned_data["role"], upload.cleaned_data["file"]
+            check_file_size(file.name, file.size)
+            return _added(request, study, import_checks(study, role, file.name, file.read()))
+    except UserError as error:
+        (form if form and form.is_bound else upload).add_error(None, str(error))
+    context = {"study": study, "form": form, "upload": upload, "model": model}
+    return render(request, "people/new_check.html", context, status=422 if sent else 200)
+
+
+@require_POST
+@study_view(Role.RESEARCHER)
+def remove_check(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
+    checks.retire_check(get_object_or_404(study.items.filter(key__isnull=False), pk=pk))
+    messages.success(request, "The check item is no longer shown.")
+    return redirect("study-crowd", study.slug)
+
+
+def _free_id(study: Study, role: str) -> str:
+    taken = set(study.items.filter(external_id__startswith=f"{role}-").values_list("external_id", flat=True))
+    return next(name for number in range(1, len(taken) + 2) if (name := f"{role}-{number}") not in taken)
+
+
+def _added(request: StudyRequest, study: Study, count: int) -> HttpResponse:
+    messages.success(request, f"Added {count} check item{'s' * (count != 1)}.")
+    return redirect("study-crowd", study.slug)

@@ -1,0 +1,101 @@
+"""One rater: their work, flags and written answers, and what a researcher can decide about them."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from annotation import progress, raters
+from annotation.access import Role, StudyRequest, study_view
+from annotation.crowd import pay
+from annotation.crowd.erasure import erase_rater
+from annotation.crowd.flags import assess_raters
+from annotation.errors import UserError
+from annotation.experts import batches, mail
+from annotation.experts.invitations import Invitation
+from annotation.models import Rater, Rating, Recruitment, Study
+from annotation.views.people.raters import links_page
+
+
+@study_view(Role.RESEARCHER)
+def rater_page(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
+    rater = get_object_or_404(progress.people(study), pk=pk)
+    if request.method == "POST":
+        try:
+            if response := _act(request, study, rater):
+                return response
+        except forms.ValidationError as error:
+            messages.error(request, " ".join(error.messages))
+        except UserError as error:
+            messages.error(request, str(error))
+        return redirect("study-rater", study.slug, pk)
+    rated = rater.ratings.exclude(status=Rating.Status.CHECK).select_related("item", "version").order_by("pk")
+    page = Paginator(rated, 50).get_page(request.GET.get("page"))
+    own = set(rater.batches.values_list("pk", flat=True))
+    context = {
+        "study": study,
+        "rater": rater,
+        "recruitment": Recruitment.objects.filter(rater=rater).first(),
+        "quality": assess_raters(study, [rater])[rater.pk],
+        "page": page,
+        "ratings": [(rating, _written(rating)) for rating in page],
+        "batches": [(batch, batch.pk in own) for batch in batches.rated_batches(study)],
+        "can_mail": mail.can_send_mail(),
+        "reviews": Recruitment.Review.choices,
+    }
+    return render(request, "people/rater.html", context)
+
+
+def _written(rating: Rating) -> list[tuple[str, list[Any]]]:
+    return [
+        (
+            f"{question.name} ({system})" if system else question.name,
+            answer if isinstance(answer, list) else [answer],
+        )
+        for question in rating.version.protocol.questions
+        if question.type in ("text", "texts")
+        for system, answer in rating.answers.get(question.key, {}).items()
+        if not isinstance(answer, dict)
+    ]
+
+
+def _act(request: StudyRequest, study: Study, rater: Rater) -> HttpResponse | None:
+    action, posted = request.POST.get("intent"), request.POST
+    if action == "new-link":
+        return links_page(request, study, [Invitation(rater, raters.renew_link(rater))])
+    if action == "mail" and Recruitment.objects.filter(rater=rater).exclude(email="").exists():
+        return redirect(mail.send_invitations(study, [rater], request.user))
+    if action == "erase":
+        if posted.get("name", "").strip() != rater.name:
+            raise UserError(f"Nothing was erased. To confirm, type the rater’s name: {rater.name}")
+        erase_rater(rater)
+        messages.success(request, "The rater’s data is erased, and their places are open again.")
+        return redirect("study-review" if rater.from_crowd else "study-raters", study.slug)
+    if action == "revoke":
+        raters.revoke_access(rater)
+        done = "Their access is revoked. Their ratings stay."
+    elif action == "exclude":
+        raters.exclude_rater(rater, forms.CharField(required=False).clean(posted.get("reason")))
+        done = "Their ratings are left out of the results, and their places are open again."
+    elif action == "include":
+        surplus = raters.include_rater(rater)
+        done = "Their ratings count again." + f" {surplus} are surplus, as others took the places." * bool(
+            surplus
+        )
+    elif action == "batches":
+        chosen = forms.ModelMultipleChoiceField(study.batches.all(), required=False).clean(
+            posted.getlist("batch")
+        )
+        batches.assign_batches(rater, list(chosen))
+        done = "Their batches are saved."
+    elif action == "pay":
+        pay.set_bonus(rater, forms.DecimalField(decimal_places=2).clean(posted.get("bonus") or 0))
+        pay.review_work(study, [rater.pk], posted.get("review", ""))
+        done = "Saved."
+    else:
+        raise UserError("That is no action on a rater.")
+    messages.success(request, done)
+    return None

@@ -1,0 +1,63 @@
+"""Reviewing crowd workers' submissions, and the lists for paying them."""
+
+from django import forms
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db.models import Sum
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.http import content_disposition_header
+
+from annotation import progress
+from annotation.access import Role, StudyRequest, study_view
+from annotation.crowd import pay
+from annotation.crowd.flags import assess_raters
+from annotation.errors import UserError
+from annotation.models import Recruitment, Study
+
+
+@study_view(Role.RESEARCHER)
+def review(request: StudyRequest, study: Study) -> HttpResponse:
+    if request.method == "POST":
+        try:
+            messages.success(request, _act(request, study))
+        except forms.ValidationError as error:
+            messages.error(request, " ".join(error.messages))
+        except UserError as error:
+            messages.error(request, str(error))
+        return redirect(request.get_full_path())
+    workers = progress.people(study).filter(from_crowd=True).select_related("recruitment")
+    if search := request.GET.get("id", "").replace("\x00", "").strip():
+        workers = workers.filter(recruitment__participant_id__iexact=search)
+    page = Paginator(workers, 25).get_page(request.GET.get("page"))
+    quality = assess_raters(study, list(page))
+    accepted = pay.workers(study).filter(review=Recruitment.Review.ACCEPTED)
+    context = {
+        "study": study,
+        "page": page,
+        "search": search,
+        "workers": [(rater, work, quality[rater.pk]) for rater, work in progress.work_by_rater(list(page))],
+        "pay": pay.pay_of(study),
+        "accepted": accepted.count(),
+        "bonuses": accepted.aggregate(total=Sum("bonus"))["total"] or 0,
+        "has_lists": any(question.type == "texts" for question in study.protocol.questions),
+    }
+    return render(request, "people/review.html", context)
+
+
+@study_view(Role.RESEARCHER)
+def pay_list(request: StudyRequest, study: Study, kind: str) -> HttpResponse:
+    text = pay.approval_list(study) if kind == "approvals" else pay.bonus_list(study)
+    disposition = content_disposition_header(True, f"{study.slug}-{kind}.txt")
+    return HttpResponse(text, "text/plain; charset=utf-8", headers={"Content-Disposition": disposition})
+
+
+def _act(request: StudyRequest, study: Study) -> str:
+    if "each" in request.POST:
+        each = forms.DecimalField(min_value=0, decimal_places=2).clean(request.POST["each"])
+        return f"Bonuses are set for {pay.set_bonuses_for_extra_texts(study, each)} workers."
+    field = forms.ModelMultipleChoiceField(
+        study.raters.all(), error_messages={"required": "Tick a worker first."}
+    )
+    chosen, decision = field.clean(request.POST.getlist("rater")), request.POST.get("review", "")
+    return f"Marked as {decision}: {pay.review_work(study, [rater.pk for rater in chosen], decision)}."
