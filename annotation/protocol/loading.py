@@ -61,13 +61,15 @@ def read_yaml(source: bytes | str, what: str) -> Any:
         raise UserError(f"The {what} is larger than {MOST_BYTES // 10**6} MB.")
     if isinstance(source, bytes):
         source = _decode(source)
+    # Only libyaml allows "?" inside {…} and […], and only PyYAML's own parser reads JSON's escaped emoji.
+    loader = yaml.BaseLoader if "\\ud" in source.lower() else getattr(yaml, "CBaseLoader", yaml.BaseLoader)
     try:
         depth = 0
-        for event in yaml.parse(source, yaml.BaseLoader):  # not recursive, unlike compose
+        for event in yaml.parse(source, loader):  # not recursive, unlike compose
             depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
             if depth > MOST_DEPTH:
                 raise UserError(f"The {what} is nested more than {MOST_DEPTH} levels deep.")
-        root = yaml.compose(source, yaml.BaseLoader)
+        root = yaml.compose(source, loader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else "?"
         raise UserError(f"The {what} is not valid YAML: line {line}: {error.problem}.") from None
@@ -105,7 +107,7 @@ def _plain(node: yaml.Node, depth: int, budget: Iterator[int]) -> Any:
             raise UserError(f"Line {key_node.start_mark.line + 1}: “{key}” is given twice, or is no name.")
         if key == "<<" and isinstance(value, dict):
             merged |= value
-        elif not (value in ("", "~", "null") and value_node.style is None):
+        elif not (value in ("", "~", "null") and not value_node.style):
             mapping[key] = value
     return merged | mapping
 

@@ -10,7 +10,7 @@ guidelines: |
   - **Clarity** is about the writing. A text can be easy to follow and still leave you unconvinced.
   - **Consistency** compares a rewrite with the original. It should take the same side for the same reasons. Different words are fine; dropped or invented points are not.
 
-  Longer is not better in itself. The rewrites come in a new random order on every screen, so their letters tell you nothing. You can reopen an item from your overview and change your answers until the study closes.
+  Longer is not better in itself. The rewrites come in a new random order on every screen, so their letters tell you nothing.
 reference: original
 candidates:
   diff: true

@@ -1,0 +1,39 @@
+"""Crowd workers and check items for tests."""
+
+from annotation.crowd.checks import NewCheck, add_checks
+from annotation.crowd.joining import open_public_link, public_link
+from annotation.items import NewItem
+from annotation.studies import change_plan
+from tests.support.builders import make_study
+from tests.support.raters import Visitor
+
+POLITICS = {
+    "key": "politics",
+    "prompt": "Where do you stand?",
+    "options": [
+        {"text": "Left", "cohort": "liberal"},
+        {"text": "Right", "cohort": "conservative"},
+        {"text": "Neither", "screens_out": True},
+    ],
+}
+
+
+def crowd_study(items=6, protocol=None, **plan):
+    study = make_study(items=items, protocol=protocol)
+    change_plan(study, **{"items_per_rater": 2, **plan})
+    open_public_link(study)
+    return study
+
+
+def worker(study, participant="worker01"):
+    visitor = Visitor(
+        public_link(study).split("?")[0] + f"?PROLIFIC_PID={participant}&SESSION_ID=s-{participant}"
+    )
+    visitor.rater = study.raters.filter(recruitment__participant_id=participant).first()
+    return visitor
+
+
+def add_check(study, role, name, right="2"):
+    """A triplet whose original's clarity must be `right`."""
+    item = NewItem(name, candidates=dict.fromkeys(("original", "alpha", "beta"), f"Check {name}."))
+    add_checks(study, role, [NewCheck(item, {"clarity": {"original": [right]}}, "It is hard to read.")])
