@@ -66,6 +66,23 @@ _NOTE = _pattern(
     |is there anything else I can|would you like me to
     |(?:(?:key )?changes(?: made)?|explanation of (?:the )?changes|word count|why this works)[*_]*:)"""
 )
+_CUES = (
+    "phras",
+    "rewrit",
+    "reword",
+    "revis",
+    "original",
+    "version",
+    "changes",
+    "word count",
+    "counter-s",
+    "hope th",
+    "let me know",
+    "anything else",
+    "you like me",
+    "to help",
+    "can help",
+)
 _RULE = re.compile(r"\A(?:[-*_]{3,}\s*\n)|\n\s*[-*_]{3,}\Z")
 
 
@@ -97,6 +114,13 @@ def strip_chatter(reply: str, original: str = "") -> Stripped:
         if text == before:
             break
     return Stripped(text, tuple(dict.fromkeys(removed)))
+
+
+def chatter_in(text: str, original: str = "") -> tuple[str, ...]:
+    """What `strip_chatter` would remove. A glance at the ends first keeps a large import fast."""
+    start, ends = text.lstrip()[:200], (text[:200] + text[-600:]).lower()
+    suspect = start[:1] in '"“«„`~<*#' or ":" in start[:60] or "\n" in start[:40]
+    return strip_chatter(text, original).removed if suspect or any(cue in ends for cue in _CUES) else ()
 
 
 def _is_authors(words: str, source: str) -> bool:

@@ -117,7 +117,8 @@ def store_items(
 
 def _difference(stored: Item, item: NewItem) -> str | None:
     known = f"item “{item.external_id}” is stored already"
-    if not stored.rateable and (item.fields or any(item.candidates.values())):
+    has_text = stored.rateable or stored.fields or any(each.content for each in stored.candidates.all())
+    if not has_text and (item.fields or any(item.candidates.values())):
         return f"column “id”: {known}, from imported ratings and without text"
     if stored.cohort != item.cohort:
         return f"column “cohort”: {known}, with another cohort"

@@ -4,6 +4,7 @@ from pathlib import Path
 from config import environment
 
 DATA_DIR = environment.data_dir()
+TRAINED_MODELS = os.environ.get("JURYBOX_MODELS") or DATA_DIR / "models"
 _url = environment.public_url()
 JURYBOX_URL = _url.geturl()
 REDIS_URL = os.environ.get("REDIS_URL", "")
@@ -93,9 +94,11 @@ ALLOWED_HOSTS += ["127.0.0.1", "localhost", "[::1]"]
 CSRF_TRUSTED_ORIGINS = [JURYBOX_URL]
 CSRF_FAILURE_VIEW = "annotation.views.errors.stale_form"
 SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _url.scheme == "https"
+SECURE_REDIRECT_EXEMPT = [r"^(health|ready)/$"]
 if SECURE_SSL_REDIRECT:
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 # A rating form may have 50 candidates, many questions and long written answers.
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 20_000
 DATA_UPLOAD_MAX_MEMORY_SIZE = 20 * 2**20

@@ -1,6 +1,10 @@
 from django.urls import include, path
 
+from config import health
+
 urlpatterns = [
+    path("health/", health.alive, name="health"),
+    path("ready/", health.ready, name="ready"),
     path("", include("annotation.urls.accounts")),
     path("", include("annotation.urls.data")),
     path("", include("annotation.urls.jobs")),

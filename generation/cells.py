@@ -1,17 +1,32 @@
 """Reading the columns of a generator's input. Free of Django."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 from annotation.errors import UserError
+from annotation.files.content import read_content
 from annotation.files.grid import Row, trim
 from annotation.files.limits import MAX_NAME_CHARACTERS
 from annotation.files.problems import Problems, listing, quote
-from annotation.files.table import Table
+from annotation.files.table import Table, read_table
+from annotation.files.writers import without_apostrophes
+from annotation.protocol.schema import Kind
 
+MOST_COHORT_CHARACTERS = 100
 _YES = ("1", "1.0", "true", "yes", "y")
 _NO = ("0", "0.0", "false", "no", "n")
+
+
+class NamedFile(NamedTuple):
+    name: str
+    data: bytes
+
+    def table(self, expect: Collection[str] = ()) -> Table:
+        table = read_table(self.name, self.data, expect=expect)
+        # A table with splits comes from `curate` or `split_stances`, which guard it for spreadsheets.
+        return without_apostrophes(table) if table.has("split") else table
 
 
 @dataclass(frozen=True)
@@ -32,11 +47,24 @@ class Cells:
             self.complain("it is empty", *names)
         return text
 
+    def structured(self, name: str, kind: Kind) -> Any:
+        """A dialogue or a profile, or None."""
+        try:
+            return read_content(text, kind) if (text := self.get(name)) else None
+        except UserError as error:
+            self.complain(str(error), name)
+            return None
+
     def flag(self, name: str) -> bool:
         text = self.get(name).casefold()
         if text not in _YES + _NO:
             self.complain(f"{quote(text)} is neither 1 nor 0", name)
         return text in _YES
+
+    def cohort(self) -> str:
+        if len(name := self.get("cohort")) > MOST_COHORT_CHARACTERS:
+            self.complain(f"a cohort’s name has at most {MOST_COHORT_CHARACTERS} characters", "cohort")
+        return name
 
     def meta(self) -> dict[str, str]:
         named = zip(self.table.columns, self.row.cells, strict=True)

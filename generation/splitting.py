@@ -1,6 +1,7 @@
 """Splits that keep groups together, so that nothing of a test row was seen in training."""
 
 import random
+from argparse import ArgumentParser
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
@@ -8,6 +9,15 @@ from annotation.errors import UserError
 
 SPLITS = ("train", "validation", "test")
 SHARES = (0.7, 0.1, 0.2)
+
+
+def add_split_arguments(parser: ArgumentParser) -> None:
+    default = ",".join(f"{100 * share:g}" for share in SHARES)
+    parser.add_argument(
+        "--shares", default=default, help=f"of train, validation and test (default {default})"
+    )
+    parser.add_argument("--seed", type=int, default=0, metavar="N")
+    parser.add_argument("--output", metavar="FILE", help="default: standard output")
 
 
 def read_shares(text: str) -> tuple[float, ...]:

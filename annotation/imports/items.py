@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 from django.db import transaction
 
+from annotation.chatter import chatter_in
 from annotation.files.item_columns import ItemOptions, read_item_table
 from annotation.files.items import ItemFile, read_items
-from annotation.files.problems import listing
+from annotation.files.problems import listing, plural
 from annotation.files.progress import Progress
 from annotation.files.table import Table
 from annotation.imports.summary import Imported, default_batch
@@ -63,7 +64,9 @@ def prepare_items(
         new = NewItem(item.id, item.cohort, item.fields, item.candidates, item.meta, origin=origin)
         batches[named or item.batch or default].append(new)
     how = [*file.how, f"Batch: {listing(batches)}."]
-    return PendingItems(study, batches, how, file.warnings + _surprises(study, file, systems))
+    return PendingItems(
+        study, batches, how, file.warnings + _surprises(study, file, systems) + _chatter(study, file)
+    )
 
 
 def _surprises(study: Study, file: ItemFile, systems: list[str]) -> list[str]:
@@ -75,3 +78,18 @@ def _surprises(study: Study, file: ItemFile, systems: list[str]) -> list[str]:
     if planned and (unplanned := sorted({item.cohort for item in file.items} - {"", *planned})):
         warnings.append(f"The study's plan does not name these cohorts: {listing(unplanned)}.")
     return warnings
+
+
+def _chatter(study: Study, file: ItemFile) -> list[str]:
+    reference = study.protocol.reference or ""
+    found: dict[str, dict[str, tuple[str, ...]]] = defaultdict(dict)
+    for item in file.items if study.protocol.candidates.kind == "text" else ():
+        for system, text in item.candidates.items():
+            if system != reference and (kinds := chatter_in(text, item.candidates.get(reference, ""))):
+                found[system][item.id] = kinds
+    return [
+        f"Model chatter ({', '.join(sorted(set().union(*items.values())))}) may tell raters who wrote "
+        f"{plural(len(items), 'text')} of {listing([system])}. The texts are kept as they are. "
+        f"Ids: {listing(items)}."
+        for system, items in found.items()
+    ]

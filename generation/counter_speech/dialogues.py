@@ -4,7 +4,6 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from annotation.errors import UserError
-from annotation.files.json_text import parse_json
 from annotation.files.problems import listing, quote
 from annotation.files.table import Table
 from generation.cells import Cells, Ids, each_row
@@ -62,25 +61,16 @@ def _pairs(
         meta = cells.meta() | {label: text for column, label in kept.items() if (text := cells.get(column))}
         group = texts[0] if texts else ""
         exchanges.append(
-            Exchange(name, turns, cells.get(reply), group, cells.get(target), meta, cells.get("cohort"))
+            Exchange(name, turns, cells.get(reply), group, cells.get(target), meta, cells.cohort())
         )
     return exchanges
 
 
 def _turns(cells: Cells) -> list[Turn]:
-    try:
-        turns = parse_json(cells.get("dialogue"))
-    except (ValueError, UserError):
-        turns = None
-    if isinstance(turns, list) and turns and all(map(_is_turn, turns)):
-        return [{"speaker": turn["speaker"], "text": turn["text"]} for turn in turns]
-    cells.complain('a dialogue is a JSON list of {"speaker": …, "text": …}', "dialogue")
-    return []
-
-
-def _is_turn(turn: object) -> bool:
-    parts = [turn.get("speaker"), turn.get("text")] if isinstance(turn, dict) else [None]
-    return all(isinstance(part, str) and part.strip() for part in parts)
+    turns: list[Turn] | None = cells.structured("dialogue", "dialogue") if cells.need("dialogue") else None
+    if turns == []:
+        cells.complain("the dialogue has no turn", "dialogue")
+    return turns or []
 
 
 def _dialoconan(table: Table) -> list[Exchange]:

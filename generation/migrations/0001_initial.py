@@ -163,6 +163,7 @@ class Migration(migrations.Migration):
                 ("name", models.CharField(max_length=255)),
                 ("digest", models.CharField(max_length=64)),
                 ("data", models.BinaryField()),
+                ("used_at", models.DateTimeField()),
                 (
                     "study",
                     models.ForeignKey(

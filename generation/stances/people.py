@@ -3,8 +3,6 @@
 import json
 from typing import NamedTuple
 
-from annotation.errors import UserError
-from annotation.files.json_text import parse_json
 from annotation.files.problems import quote
 from annotation.files.table import Table
 from generation.cells import Cells, Ids, each_row, id_from
@@ -23,6 +21,7 @@ PROPERTIES = (
 )
 COLUMNS = ("id", "topic", "person", "profile", "stance", "argument", *PROPERTIES)
 PERSON_COLUMNS = ("person", "user", "username")
+STANCE_COLUMNS = ("stance", "true_stance", "meta.true_stance")
 STANCES = {
     **dict.fromkeys(["yes", "pro", "for", "agree", "true", "1"], "yes"),
     **dict.fromkeys(["no", "con", "against", "disagree", "false", "0"], "no"),
@@ -41,21 +40,23 @@ class Stance(NamedTuple):
     argument: str = ""
     split: str = ""
     cohort: str = ""
+    meta: tuple[tuple[str, str], ...] = ()
 
 
 def read_stances(table: Table) -> list[Stance]:
     ids, stances = Ids(), []
     for cells in each_row(table, ["topic"], ["profile", *PROPERTIES]):
         topic, (person, profile) = cells.need("topic"), _person(cells)
-        written = cells.get("stance", "true_stance")
+        written = cells.get(*STANCE_COLUMNS)
         if written and written.casefold() not in STANCES:
-            cells.complain(f"{quote(written)} is neither yes nor no", "stance", "true_stance")
+            cells.complain(f"{quote(written)} is neither yes nor no", *STANCE_COLUMNS)
         stance = STANCES.get(written.casefold(), "")
         argument = cells.get("argument", "real_argument")
         # Without names, two people may share a profile and a topic, and only their rows differ.
         name = ids.take(cells, topic, person, "" if cells.get(*PERSON_COLUMNS) else str(cells.row.number))
         split = cells.get("split").casefold()
-        stances.append(Stance(name, topic, person, profile, stance, argument, split, cells.get("cohort")))
+        meta = tuple(cells.meta().items())
+        stances.append(Stance(name, topic, person, profile, stance, argument, split, cells.cohort(), meta))
     return stances
 
 
@@ -77,16 +78,11 @@ def describe(profile: Profile) -> str:
 
 def _person(cells: Cells) -> tuple[str, Profile]:
     given = {name: cells.get(name) for name in PROPERTIES}
-    if text := cells.get("profile"):
-        try:
-            nested = {key.strip().casefold(): value for key, value in parse_json(text).items()}
-        except (ValueError, AttributeError, UserError):
-            cells.complain('a profile is a JSON object, such as {"age": "34"}', "profile")
-            nested = {}
-        if nested and not nested.keys() & given.keys():
-            cells.complain(f"the profile has none of the properties {', '.join(PROPERTIES)}", "profile")
-        given |= {
-            key: str(value).strip() for key, value in nested.items() if key in given and value is not None
-        }
+    nested = {
+        key.strip().casefold(): value for key, value in (cells.structured("profile", "profile") or {}).items()
+    }
+    if nested and not nested.keys() & given.keys():
+        cells.complain(f"the profile has none of the properties {', '.join(PROPERTIES)}", "profile")
+    given |= {key: str(value).strip() for key, value in nested.items() if key in given}
     profile = {name: value for name, value in given.items() if value.casefold() not in _UNKNOWN}
     return cells.get(*PERSON_COLUMNS) or id_from(json.dumps(profile)), profile

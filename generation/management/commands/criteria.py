@@ -1,0 +1,23 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from annotation.management import base
+from annotation.studies import get_study
+from generation.client.options import add_model_arguments
+from generation.opinions.criteria import CriteriaForm, find_criteria
+from generation.runs.options import add_options, read_options
+from generation.runs.terminal import run_to_end
+
+
+class Command(base.Command):
+    help = "Extract criteria from opinions that have none, and cluster each statement’s criteria."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("slug", metavar="SLUG")
+        add_options(parser, CriteriaForm)
+        add_model_arguments(parser)
+
+    def handle(self, *, slug: str, **given: Any) -> None:
+        run_to_end(
+            self, find_criteria(get_study(slug), given | read_options(CriteriaForm, given), foreground=True)
+        )

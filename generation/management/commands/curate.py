@@ -1,0 +1,34 @@
+from argparse import ArgumentParser
+from collections import Counter
+from typing import Any
+
+from annotation.files.limits import read_file
+from annotation.management import base
+from generation.cells import NamedFile
+from generation.rewrites.curation import COLUMNS, Argument, curate
+from generation.runs.terminal import write_csv
+from generation.splitting import SPLITS, add_split_arguments, read_shares
+
+
+class Command(base.Command):
+    help = "From a table of debate votes, the arguments that did and did not convince an audience, as CSV."
+    uses_database = False
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("file", metavar="FILE")
+        parser.add_argument("--audience", required=True, metavar="A", help="the voters’ ideology")
+        add_split_arguments(parser)
+
+    def handle(
+        self, *, file: str, audience: str, shares: str, seed: int, output: str | None, **_: Any
+    ) -> None:
+        table = NamedFile(*read_file(file)).table(COLUMNS)
+        arguments, left_out = curate(table, audience, read_shares(shares), seed)
+        counts = Counter((each.split, each.effective) for each in arguments)
+        for warning in table.warnings:
+            self.stderr.write(f"Warning: {warning}")
+        for reason, count in left_out.items():
+            self.stderr.write(f"Left out, {reason}: {count:,}")
+        for split in SPLITS:
+            self.stderr.write(f"{split}: {counts[split, 1]:,} effective, {counts[split, 0]:,} ineffective")
+        write_csv(self, output, Argument._fields, arguments)

@@ -1,0 +1,20 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from annotation.management import base
+from annotation.studies import get_study
+from generation.opinions.deriving import DeriveForm, derive_items
+from generation.runs.options import add_options, read_options
+from generation.runs.terminal import tell_import
+
+
+class Command(base.Command):
+    help = "Turn one study’s opinion sets into items of another: pairs of sets, single opinions or clusters."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("slug", metavar="SLUG", help="the study that holds the sets")
+        add_options(parser, DeriveForm, positional=["target"])
+
+    def handle(self, *, slug: str, **given: Any) -> None:
+        get_study(given["target"])  # its message lists the studies that there are
+        tell_import(self, derive_items(get_study(slug), read_options(DeriveForm, given)))

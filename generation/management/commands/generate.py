@@ -1,0 +1,74 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from annotation.errors import UserError
+from annotation.jobs.terminal import run_in_foreground
+from annotation.management import base
+from annotation.studies import get_study
+from generation.client.costs import usage_of
+from generation.client.options import add_model_arguments
+from generation.runs.counts import counts_by_system
+from generation.runs.filling import Frozen
+from generation.runs.options import add_options, read_options
+from generation.runs.registry import GENERATORS
+from generation.runs.starting import Run, plan_run, start_generation, start_preview
+from generation.runs.terminal import raise_failures
+
+
+class Command(base.Command):
+    help = "Generate candidates for a study. Run again, it makes only what is missing."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("slug", metavar="SLUG")
+        kinds = parser.add_subparsers(dest="generator", required=True)
+        for name, generator in GENERATORS.items():
+            own = kinds.add_parser(name, help=generator.summary, description=generator.summary)
+            own.add_argument(
+                "--model", action="append", required=True, metavar="M", help="may be given again"
+            )
+            own.add_argument(
+                "--preview", action="store_true", help="show one prompt and its result; store no item"
+            )
+            add_options(own, generator.form, positional=["file"])
+            add_model_arguments(own)
+
+    def handle(self, *, slug: str, generator: str, **given: Any) -> None:
+        study = get_study(slug)
+        run = plan_run(
+            study, generator, given | read_options(GENERATORS[generator].form, given), runs_here=True
+        )
+        for warning in run.warnings:
+            self.stderr.write(f"Warning: {warning}")
+        if given["preview"]:
+            return self._preview(run)
+        try:
+            started = start_generation(run, foreground=True)
+        except Frozen as error:
+            raise UserError(f"{error} To work on a copy of them as a new batch, add: --copy NAME") from None
+        for note in started.notes:
+            self.stderr.write(note)
+        progress = started.job and run_in_foreground(started.job)
+        if not progress or progress.done:
+            self.stderr.write(progress.job.message if progress else "Nothing is missing.")
+        if progress:
+            self.stderr.write(f"Used {usage_of(progress.job.model_calls.all())}.")
+        for system, counts in counts_by_system(study, run.systems).items():
+            self.stdout.write(f"{system}: {counts}")
+        if progress:
+            raise_failures(progress)
+
+    def _preview(self, run: Run) -> None:
+        progress = run_in_foreground(start_preview(run, foreground=True))
+        raise_failures(progress)
+        result = progress.job.units.get().result
+        assert result
+        provenance = result["provenance"]
+        for message in provenance["prompt"]:
+            self.stdout.write(f"[{message['role']}]\n{message['content']}\n\n")
+        self.stdout.write(f"[result: {result['outcome']}]")
+        content = result["content"] or provenance.get("error") or "\n\n".join(provenance["raw"])
+        if not isinstance(content, str):
+            content = "\n".join(
+                f"{each['stance']} | {', '.join(each['criteria'])} | {each['reason']}" for each in content
+            )
+        self.stdout.write(content)

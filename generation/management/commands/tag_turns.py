@@ -1,0 +1,24 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from annotation.management import base
+from annotation.studies import get_study
+from generation.client.options import add_model_arguments
+from generation.counter_speech.tagging import COLUMNS, TagForm, tag_turns, tagged_rows
+from generation.runs.options import add_options, read_options
+from generation.runs.terminal import run_to_end, write_csv
+
+
+class Command(base.Command):
+    help = "Tag a study’s turns and replies with the 20 features, and write them as CSV."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("slug", metavar="SLUG")
+        parser.add_argument("--output", metavar="FILE", help="default: standard output")
+        add_options(parser, TagForm)
+        add_model_arguments(parser)
+
+    def handle(self, *, slug: str, output: str | None, **given: Any) -> None:
+        study = get_study(slug)
+        run_to_end(self, tag_turns(study, given | read_options(TagForm, given), foreground=True))
+        write_csv(self, output, COLUMNS, tagged_rows(study))

@@ -1,0 +1,58 @@
+from django.db import models
+
+from annotation.models import Item, Job, Study
+
+
+class Method(models.Model):
+    """A system that a generator makes. Its name never covers two configurations."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="methods", db_index=False)
+    name = models.CharField(max_length=200)
+    generator = models.CharField(max_length=20)
+    # The model, its parameters, the generator's settings and a digest of the prompts.
+    configuration = models.JSONField()
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=["study", "name"], name="one_method_per_name"),)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Attempt(models.Model):
+    """What became of one method on one item. Only a kept reply is also a candidate."""
+
+    PENDING = "pending"
+
+    method = models.ForeignKey(Method, models.CASCADE, related_name="attempts", db_index=False)
+    item = models.ForeignKey(Item, models.CASCADE, related_name="attempts")
+    job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="generation_attempts")
+    # Pending, or one of generation.replies.Outcome.
+    outcome = models.CharField(max_length=10, default=PENDING)
+    # The reply that was not kept, or why there was none.
+    reply = models.TextField(blank=True)
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=["method", "item"], name="one_attempt_per_item"),)
+
+    def __str__(self) -> str:
+        return f"{self.outcome} attempt at item {self.item_id}"
+
+
+class KeptFile(models.Model):
+    """What a worker or a later request needs of a run: an upload, or its prompts and examples."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="kept_files", db_index=False)
+    role = models.CharField(max_length=20)
+    name = models.CharField(max_length=255)
+    digest = models.CharField(max_length=64)
+    data = models.BinaryField()
+    used_at = models.DateTimeField()
+
+    class Meta:
+        constraints = (
+            models.UniqueConstraint(fields=["study", "role", "digest"], name="one_file_per_digest"),
+        )
+
+    def __str__(self) -> str:
+        return self.name

@@ -1,0 +1,57 @@
+"""How many replies each method had refused, echoed or spoiled."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from django.db.models import Count, QuerySet
+
+from annotation.models import Study
+from generation.models import Attempt
+from generation.replies import Outcome
+
+
+@dataclass(frozen=True)
+class Counts:
+    kept: int = 0
+    refusal: int = 0
+    echo: int = 0
+    unreadable: int = 0
+    # Still to be made, or lost to a failed call or a cancel.
+    pending: int = 0
+
+    @property
+    def answered(self) -> int:
+        return self.kept + self.refusal + self.echo + self.unreadable
+
+    @property
+    def unusable(self) -> str:
+        """The share of replies that gave no candidate."""
+        return f"{1 - self.kept / self.answered:.0%}" if self.answered else "–"
+
+    def __str__(self) -> str:
+        text = (
+            f"{self.kept:,} kept, {self.refusal:,} refused, {self.echo:,} echoed, "
+            f"{self.unreadable:,} unreadable"
+        )
+        return text + f", {self.pending:,} not made" * bool(self.pending)
+
+
+def tally(attempts: QuerySet[Attempt]) -> Counts:
+    return Counts(**dict(attempts.order_by().values_list("outcome").annotate(Count("pk"))))
+
+
+def counts_by_system(study: Study, systems: Iterable[str] | None = None) -> dict[str, Counts]:
+    attempts = Attempt.objects.filter(method__study=study)
+    if systems is not None:
+        attempts = attempts.filter(method__name__in=list(systems))
+    found: dict[str, dict[str, int]] = {}
+    for name, outcome, count in attempts.values_list("method__name", "outcome").annotate(Count("pk")):
+        found.setdefault(name, {})[outcome] = count
+    return {name: Counts(**found[name]) for name in sorted(found)}
+
+
+def unusable_replies(study: Study) -> QuerySet[Attempt]:
+    attempts = Attempt.objects.filter(method__study=study).exclude(
+        outcome__in=[Attempt.PENDING, Outcome.KEPT]
+    )
+    return attempts.select_related("method", "item").order_by("method__name", "item")

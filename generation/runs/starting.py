@@ -1,0 +1,243 @@
+"""From a file and options to a job."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.urls import reverse
+
+from annotation.bulk import insert_rows
+from annotation.errors import UserError
+from annotation.files.limits import MAX_NAME_CHARACTERS
+from annotation.files.problems import listing, plural
+from annotation.imports.summary import default_batch
+from annotation.jobs import start_job
+from annotation.jobs.control import UNFINISHED, continue_job
+from annotation.models import Candidate, Job, Study
+from annotation.studies import lock_study
+from generation.client.options import DEFAULT_CONCURRENCY, call_settings, sampling_of
+from generation.client.work import CallSettings
+from generation.local.extra import require_models
+from generation.models import Attempt, Method
+from generation.prompt_files import load_prompts
+from generation.replies import Outcome
+from generation.runs.filling import as_copies, fill_items, release_items, stored_items, unseen
+from generation.runs.generator import Generator, Json, Subject, digest
+from generation.runs.kept_files import keep_generator
+from generation.runs.registry import get_generator
+
+
+@dataclass(frozen=True)
+class Run:
+    """Everything checked, and nothing stored yet."""
+
+    study: Study
+    generator: Generator
+    subjects: list[Subject]
+    # Each system's configuration.
+    systems: dict[str, Json]
+    batch: str
+    calls: CallSettings
+    concurrency: int
+    warnings: list[str]
+
+
+@dataclass(frozen=True)
+class Started:
+    # None where nothing is missing.
+    job: Job | None
+    notes: list[str]
+
+
+def plan_run(study: Study, generator: str, options: Mapping[str, Any], *, runs_here: bool = False) -> Run:
+    """`options` are those of the generator's form and of generation.client.options, and a list `model`."""
+    kind = get_generator(generator)
+    if misfit := kind.misfit(study.protocol):
+        raise UserError(misfit)
+    prompts = load_prompts(kind.name, options.get("prompts"))
+    recipe = kind.plan(study, options, prompts)
+    if runs_here and any(map(kind.needs_embeddings, recipe.methods.values())):
+        require_models("Choosing similar examples")
+    models = list(dict.fromkeys(options["model"]))
+    if options.get("name") and len(models) > 1:
+        raise UserError("A system name fits one model. Leave it out, or run each model by itself.")
+    if options.get("temperature") is None:
+        options = {**options, "temperature": kind.temperature}
+    systems = {}
+    for model in models:
+        sampling = sampling_of(options, model)
+        for label, settings in recipe.methods.items():
+            alone = options.get("name") and len(recipe.methods) == 1
+            name = options["name"] if alone else f"{options.get('name') or sampling.model}/{label}"
+            if len(name) > MAX_NAME_CHARACTERS:
+                raise UserError(f"The system name “{name}” is too long. Give a shorter one.")
+            systems[name] = {
+                "method": label,
+                "settings": settings,
+                "sampling": sampling.model_dump(exclude_defaults=True),
+                "prompts": digest(prompts),
+            }
+    subjects = recipe.subjects[: options.get("limit")]
+    if taken := sorted({system for each in subjects for system in each.item.candidates} & systems.keys()):
+        raise UserError(f"“{taken[0]}” names the texts from the file. Give another system name.")
+    if copy := options.get("copy"):
+        copies = as_copies(study, [each.item for each in subjects], copy)
+        subjects = [replace(each, item=item) for each, item in zip(subjects, copies, strict=True)]
+    calls = call_settings(options)
+    calls.check_prices(models)
+    batch = copy or options.get("batch") or default_batch(options["file"].name)
+    concurrency = DEFAULT_CONCURRENCY if options.get("concurrency") is None else options["concurrency"]
+    return Run(
+        study, kind(prompts, recipe.material), subjects, systems, batch, calls, concurrency, recipe.warnings
+    )
+
+
+@transaction.atomic
+def start_generation(run: Run, *, user: User | None = None, foreground: bool = False) -> Started:
+    """Store the items, held back from raters, and start or go on with a job for what they lack."""
+    study, items = run.study, [each.item for each in run.subjects]
+    # Jobs are locked before the study, as when one ends.
+    list(
+        study.jobs.filter(kind="generate", state__in=UNFINISHED).order_by("pk").select_for_update(no_key=True)
+    )
+    lock_study(study)
+    methods = {name: _method(run, name) for name in run.systems}
+    missing, job, notes = _missing(run, list(methods.values()))
+    keys = fill_items(study, run.batch, items, {name: list(systems) for name, systems in missing.items()})
+    inputs = {each.item.external_id: each.inputs for each in run.subjects}
+    units = {
+        _unit_key(name, system): {"item": keys[name], "method": methods[system].pk, "inputs": inputs[name]}
+        for name, systems in missing.items()
+        for system in systems
+    }
+    if not units:
+        release_items(study, list(keys.values()))
+        return Started(None, notes)
+    arguments = keep_generator(study, run.generator) | {"calls": run.calls.model_dump()}
+    if job:
+        continue_job(
+            job, arguments=arguments, units=units, concurrency=run.concurrency, foreground=foreground
+        )
+    else:
+        job = start_job(
+            study,
+            "generate",
+            f"Generate {run.generator.title.lower()}: {listing(run.systems, 3)}",
+            arguments=arguments,
+            units=units,
+            concurrency=run.concurrency,
+            result_url=reverse("study-generate", args=[study.slug]),
+            user=user,
+            foreground=foreground,
+        )
+    earlier = [key for systems in missing.values() for key in systems.values() if key]
+    for start in range(0, len(earlier), 900):
+        Attempt.objects.filter(pk__in=earlier[start : start + 900]).update(job=job)
+    insert_rows(
+        Attempt,
+        ["method", "item", "job", "outcome", "reply"],
+        (
+            (methods[system].pk, keys[name], job.pk, Attempt.PENDING, "")
+            for name, systems in missing.items()
+            for system, attempt in systems.items()
+            if not attempt
+        ),
+    )
+    return Started(job, notes)
+
+
+def start_preview(run: Run, *, user: User | None = None, foreground: bool = False, **extra: Any) -> Job:
+    """Make the first item's first system, and store no item. The full run uses this reply again."""
+    subject, (system, configuration) = run.subjects[0], next(iter(run.systems.items()))
+    name = subject.item.external_id
+    unit = {"id": name, "system": system, "configuration": configuration, "inputs": subject.inputs}
+    size = {"items": len(run.subjects), "systems": list(run.systems), "warnings": run.warnings}
+    return start_job(
+        run.study,
+        "generate-preview",
+        f"Preview {run.generator.title.lower()}: {system}",
+        arguments=keep_generator(run.study, run.generator) | {"calls": run.calls.model_dump()} | size | extra,
+        units={_unit_key(name, system): unit},
+        user=user,
+        foreground=foreground,
+    )
+
+
+def _unit_key(item: str, system: str) -> str:
+    return f"Item “{item}”, {system}"
+
+
+def _method(run: Run, name: str) -> Method:
+    wanted = {"generator": run.generator.name, "configuration": run.systems[name]}
+    method = run.study.methods.filter(name=name).first()
+    if method and (method.generator, method.configuration) == tuple(wanted.values()):
+        return method
+    # A first try that gave nothing, say for too low a token limit, leaves the name free.
+    attempts = Attempt.objects.filter(method=method)
+    in_use = attempts.exclude(outcome__in=[Attempt.PENDING, Outcome.UNREADABLE]).exists()
+    in_use |= attempts.filter(outcome=Attempt.PENDING, job__state=Job.State.RUNNING).exists()
+    if in_use or Candidate.objects.filter(item__study=run.study, system=name).exists():
+        raise UserError(
+            f"The study has a system “{name}” that was made in another "
+            f"way{_what_differs(method, run.systems[name])}. "
+            "Give this one a system name of its own (--name)."
+        )
+    attempts.filter(outcome=Outcome.UNREADABLE).delete()
+    return Method.objects.update_or_create(wanted, study=run.study, name=name)[0]
+
+
+def _what_differs(method: Method | None, configuration: Json) -> str:
+    if method is None:
+        return ""
+    old, new = (
+        {**each["settings"], **each["sampling"], "prompts": each["prompts"]}
+        for each in (method.configuration, configuration)
+    )
+    changed = sorted(key.replace("_", " ") for key in old.keys() | new.keys() if old.get(key) != new.get(key))
+    return f" (it differs in: {', '.join(changed)})" if changed else ""
+
+
+def _missing(
+    run: Run, methods: list[Method]
+) -> tuple[dict[str, dict[str, int | None]], Job | None, list[str]]:
+    """For each item, the systems to make and any earlier try's key; the job to go on with; what "
+    "is left out."""
+    stored = stored_items(run.study, [each.item for each in run.subjects])
+    still_open = set(unseen([item.pk for item in stored.values()]))
+    attempts = Attempt.objects.filter(method__in=methods).values_list(
+        "item", "method", "pk", "outcome", "job"
+    )
+    tried = {(item, method): rest for item, method, *rest in attempts}
+    unfinished = {job.pk: job for job in run.study.jobs.filter(kind="generate", state__in=UNFINISHED)}
+    missing: dict[str, dict[str, int | None]] = defaultdict(dict)
+    in_jobs: dict[int, list[tuple[str, str]]] = defaultdict(list)
+    too_late = 0
+    for subject in run.subjects:
+        name, item = subject.item.external_id, stored.get(subject.item.external_id)
+        has = {*subject.item.candidates, *(each.system for each in (item.candidates.all() if item else ()))}
+        for method in methods:
+            key, outcome, job = tried.get((item.pk if item else 0, method.pk), (None, Attempt.PENDING, None))
+            if method.name in has or outcome != Attempt.PENDING:
+                continue
+            if key and item and item.pk not in still_open:
+                too_late += 1
+                continue
+            missing[name][method.name] = key
+            if job in unfinished:
+                in_jobs[job].append((name, method.name))
+    notes = [
+        f"Left out: {plural(too_late, 'text')} that failed earlier, for items that have been seen since."
+    ] * bool(too_late)
+    resumed = None
+    for key, pairs in in_jobs.items():
+        job = unfinished[key]
+        if not resumed and job.generation_attempts.filter(outcome=Attempt.PENDING).count() == len(pairs):
+            resumed = job
+            continue
+        notes.append(f"Left out: {plural(len(pairs), 'text')} that job {key} has yet to make ({job.state}).")
+        for name, system in pairs:
+            del missing[name][system]
+    return missing, resumed, notes

@@ -1,0 +1,167 @@
+"""Trained folders as the models of a run: checked where it starts, and asked where its job runs."""
+
+import json
+import math
+import threading
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from annotation.errors import UserError
+from generation.answerers import Answer, Answerer, Ask, answer_from
+from generation.client.asking import NoAnswer
+from generation.client.prompts import Sampling
+from generation.counter_speech.features import FAMILIES
+from generation.runs.generator import Json, digest
+from generation.stances.people import Stance
+from generation.training.cards import Card, Kind, read_card
+from generation.training.counter_speech import CounterSpeechModel
+from generation.training.recommender import Recommender
+from generation.training.shelf import find_trained
+from generation.training.steering import STRENGTH, SteeredModel
+
+# The kind of folder that each generator takes.
+KINDS: dict[str, Kind] = {
+    "rewrites": "steering",
+    "counter-speech": "counter-speech",
+    "stances": "recommender",
+}
+_SPARE_TOKENS = 100
+
+
+class Trained:
+    """A folder that fits a generator."""
+
+    def __init__(self, folder: Path, generator: str) -> None:
+        if generator not in KINDS:
+            raise UserError(f"No trained folder generates {generator}. Name a model of an endpoint.")
+        self.folder, self.card = folder, read_card(folder, KINDS[generator])
+
+    @classmethod
+    def find(cls, model: str, generator: str, *, anywhere: bool) -> "Trained | None":
+        folder = find_trained(model, anywhere=anywhere)
+        return cls(folder, generator) if folder else None
+
+    def sampling(self, options: Mapping[str, Any]) -> Sampling:
+        """Only a steered model samples. The others decode as they were scored."""
+        used = ("temperature", "max_tokens") if self.card.kind == "steering" else ()
+        return Sampling.checked(model=self.folder.name, **{name: options.get(name) for name in used})
+
+    def methods(self, methods: Mapping[str, Json], options: Mapping[str, Any]) -> dict[str, Json]:
+        """A generator's methods as this folder runs them."""
+        if self.card.kind == "steering":
+            seed = {"seed": options["seed"]} if options.get("temperature") else {}
+            return {
+                f"{label}-steered-{strength:g}": settings | {"strength": strength} | seed
+                for label, settings in methods.items()
+                for strength in _strengths(options.get("strength"))
+            }
+        if self.card.kind == "counter-speech":
+            return {label: self._with_known_features(settings) for label, settings in methods.items()}
+        if set(methods) != {"zero-shot"}:
+            raise UserError("A recommender takes no examples. Leave the method at zero-shot.")
+        return {"recommender": {"method": "zero-shot", "samples": 1}}
+
+    def _with_known_features(self, settings: Json) -> Json:
+        known = self.card.model["features"]
+        CounterSpeechModel(self.folder).check(settings["features"])
+        for family in settings.get("families", []):
+            if not set(FAMILIES[family]) & set(known):
+                raise UserError(f"{self.folder.name} was trained on no feature of the family “{family}”.")
+        return settings | ({"among": known} if "families" in settings else {})
+
+    def warnings(self, options: Mapping[str, Any]) -> list[str]:
+        own, asked = self.card.settings.get("audience"), options.get("audience", "")
+        differs = bool(own) and str(own).casefold() != asked.casefold()
+        return [f"{self.folder.name} steers towards the audience “{own}”, not “{asked}”."] * differs
+
+
+def _strengths(text: str | None) -> list[float]:
+    try:
+        numbers = [float(part) for part in text.split(",")] if text else [STRENGTH]
+    except ValueError:
+        numbers = [math.nan]
+    if not all(abs(number) <= 100 for number in numbers):
+        raise UserError("A steering strength is a number from -100 to 100. Give several as in 0,0.2,0.5.")
+    return numbers
+
+
+def check_folders(folders: Iterable[Trained], options: Mapping[str, Any]) -> None:
+    """For a run whose texts will be rated."""
+    cards = [each.card for each in folders]
+    if options.get("strength") and not cards:
+        raise UserError("A steering strength needs a folder from `train steering` as the model.")
+    if any(card.settings.get("arguments") is False for card in cards):
+        raise UserError("This recommender was trained without arguments, so it can only sit on a jury.")
+
+
+def folder_arguments(folders: Iterable[Trained]) -> Json:
+    """For the job. A system knows its folder by checksum alone, so the folder may move between runs."""
+    return {"folders": {each.card.sha256: str(each.folder) for each in folders}}
+
+
+_Model = SteeredModel | CounterSpeechModel | Recommender
+_MODELS: dict[str, type[_Model]] = {
+    "steering": SteeredModel,
+    "counter-speech": CounterSpeechModel,
+    "recommender": Recommender,
+}
+
+
+class TrainedModels:
+    """A job's folders, each loaded once."""
+
+    def __init__(self, folders: Mapping[str, str]) -> None:
+        self._folders, self._lock = folders, threading.Lock()
+        self._models: dict[str, _Model] = {}
+
+    def _model(self, checksum: str) -> _Model:
+        with self._lock:
+            if checksum not in self._models:
+                card = read_card(folder := self._folders[checksum])
+                if card.sha256 != checksum:
+                    raise UserError(f"{folder} holds another model than when this job was started.")
+                self._models[checksum] = _MODELS[card.kind](folder)
+            return self._models[checksum]
+
+    def card(self, checksum: str) -> Card:
+        return self._model(checksum).card
+
+    def answerer(self, checksum: str, sampling: Sampling, settings: Json) -> Answerer:
+        model = self._model(checksum)
+
+        def answer(ask: Ask) -> Answer:
+            if isinstance(model, SteeredModel):
+                text = _rewrite(model, ask, sampling, settings)
+            elif isinstance(model, CounterSpeechModel):
+                text = model.reply(
+                    *(ask.inputs[name] for name in ("dialogue", "features", "hateful_features"))
+                )
+            else:
+                text = _stance(model, ask)
+            return answer_from(text, ask, model.card.settings["base"])
+
+        return answer
+
+
+def _rewrite(model: SteeredModel, ask: Ask, sampling: Sampling, settings: Json) -> str:
+    messages: Any = ask.prompt.as_sent()
+    # A token is about four characters, so this leaves room for twice the original.
+    most = sampling.max_tokens or len(ask.inputs["original"]) // 2 + _SPARE_TOKENS
+    seed = int(digest([settings.get("seed"), messages])[:8], 16)
+    text, ended = model.reply(
+        messages, settings["strength"], max_tokens=most, temperature=sampling.temperature or 0, seed=seed
+    )
+    if not ended:
+        raise NoAnswer("unreadable", f"The reply was cut off at the token limit: {text}")
+    return text
+
+
+def _stance(model: Recommender, ask: Ask) -> str:
+    (found,) = model.recommend([Stance("", ask.inputs["topic"], ask.inputs["person"], ask.inputs["profile"])])
+    argument = (
+        found.argument
+        if model.card.settings["arguments"]
+        else f"No argument. The probability of yes is {found.probability_of_yes:.0%}."
+    )
+    return json.dumps(found._asdict() | {"argument": argument}, ensure_ascii=False)

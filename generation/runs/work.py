@@ -1,0 +1,116 @@
+"""The jobs that generate: one unit for each item and system."""
+
+from dataclasses import replace
+from typing import Any
+
+from django.db import transaction
+
+from annotation.jobs import Unit
+from annotation.jobs.leases import lock_job
+from annotation.models import Candidate, Item, Job
+from generation.answerers import Answer, Ask, open_answerer
+from generation.client.asking import NoAnswer
+from generation.client.prompts import Sampling
+from generation.client.work import ModelWork
+from generation.models import Attempt, Method, ModelCall
+from generation.replies import Outcome
+from generation.runs.counts import tally
+from generation.runs.filling import held_back, hold_items, release_items
+from generation.runs.generator import Json, Product
+from generation.runs.kept_files import generator_of
+
+
+class Producing(ModelWork):
+    def __init__(self, job: Job) -> None:
+        super().__init__(job)
+        self.generator = generator_of(job)
+
+    def make(self, unit: Unit, configuration: Json, inputs: Json, key: str) -> Product:
+        """The product, with its whole provenance as its details."""
+        settings, sampling = configuration["settings"], Sampling(**configuration["sampling"])
+        answerer = open_answerer(sampling, self.client, unit, key)
+        answers: list[Answer] = []
+
+        def answer(ask: Ask) -> Answer:
+            answers.append(answerer(ask))
+            return answers[-1]
+
+        ask = self.generator.ask(inputs, settings)
+        try:
+            product = self.generator.produce(ask, settings, answer)
+        except NoAnswer as failure:
+            refused = failure.outcome == ModelCall.Outcome.REFUSED
+            product = Product(
+                Outcome.REFUSAL if refused else Outcome.UNREADABLE, None, {"error": str(failure)}
+            )
+        provenance = {
+            "generator": self.generator.name,
+            "model": sampling.model,
+            "returned_model": answers[-1].model if answers else "",
+            "method": configuration["method"],
+            "parameters": settings | sampling.model_dump(exclude={"model"}, exclude_defaults=True),
+            "prompt": ask.prompt.as_sent(),
+            "raw": [each.text for each in answers],
+        }
+        return replace(product, details=provenance | product.details)
+
+
+class Preview(Producing):
+    def perform(self, unit: Unit) -> Json:
+        given = unit.input
+        product = self.make(unit, given["configuration"], given["inputs"], f"{given['id']} {given['system']}")
+        return {"outcome": product.outcome, "content": product.content, "provenance": product.details}
+
+
+class Generating(Producing):
+    def perform(self, unit: Unit) -> Product | None:
+        attempt = unit.query(self._pending(unit).select_related("method", "item").first)
+        if attempt is None:
+            return None
+        if attempt.item.rateable:  # a retry of failures finds their items open to raters again
+            unit.query(lambda: self._hold(attempt.item_id))
+        method: Method = attempt.method
+        return self.make(
+            unit, method.configuration, unit.input["inputs"], f"{attempt.item.external_id} {method.name}"
+        )
+
+    def store(self, unit: Unit, product: Product | None) -> Any:
+        lock_job(self.job)  # a cancel, which releases the items, comes wholly before this or after it
+        attempt = self._pending(unit).select_related("method").first()
+        if attempt is None or product is None or self.job.state == Job.State.CANCELLED:
+            return None
+        attempt.outcome = product.outcome
+        if product.outcome == Outcome.KEPT:
+            if Item.objects.filter(pk=attempt.item_id, rateable=True).exists():
+                hold_items(self.job.study, [attempt.item_id])
+            Candidate.objects.create(
+                item_id=attempt.item_id,
+                system=attempt.method.name,
+                content=product.content,
+                provenance=product.details,
+            )
+        else:
+            attempt.reply = product.details.get("error") or "\n\n".join(product.details["raw"])
+        attempt.save(update_fields=["outcome", "reply"])
+        return None
+
+    def finish(self) -> None:
+        self.job.message = f"{tally(self.job.generation_attempts.all())}."
+
+    @classmethod
+    def ended(cls, job: Job) -> None:
+        keys = list(job.generation_attempts.values_list("item", flat=True).distinct())
+        if (short := release_items(job.study, keys)) and job.state == Job.State.DONE:
+            job.message += f" {held_back(job.study, short)}"
+            job.save(update_fields=["message"])
+
+    def _pending(self, unit: Unit) -> Any:
+        """Nothing, if a later run has taken the attempt over."""
+        attempts = self.job.generation_attempts.filter(outcome=Attempt.PENDING)
+        return attempts.filter(item=unit.input["item"], method=unit.input["method"])
+
+    @transaction.atomic
+    def _hold(self, key: int) -> None:
+        lock_job(self.job)
+        if self.job.state != Job.State.CANCELLED:
+            hold_items(self.job.study, [key])

@@ -1,0 +1,135 @@
+"""What the generating pages share: the model's fields, and files that stay between two requests."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from django import forms
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db.models import QuerySet
+from django.utils.datastructures import MultiValueDict
+
+from annotation.access import Role, StudyRequest, is_admin, studies_of
+from annotation.files.limits import MEGABYTE
+from annotation.models import Study
+from generation.cells import NamedFile
+from generation.client.forms import ModelRunForm, endpoint_choices
+from generation.runs.kept_files import UPLOAD, keep_file, kept_file
+from generation.runs.options import FileOption, OptionsForm
+
+# These are read within the request.
+MOST_UPLOAD_BYTES = 20 * MEGABYTE
+FOLDED = (
+    "prompts",
+    "batch",
+    "name",
+    "copy",
+    "limit",
+    "seed",
+    "samples",
+    "mapping",
+    "mapping_study",
+    "similarity",
+    "threshold",
+)
+
+
+class ModelForm(ModelRunForm):
+    model = forms.CharField(max_length=150, help_text="As the endpoint names it.")
+
+
+class Row(NamedTuple):
+    field: forms.BoundField
+    # For a file that was sent earlier: its key and its name.
+    kept: tuple[int, str] | None
+
+
+class Sheet:
+    """A step's options and the model's settings, as one form on the page."""
+
+    def __init__(
+        self,
+        request: StudyRequest,
+        form: type[OptionsForm],
+        calls: type[ModelRunForm] | None,
+        data: MultiValueDict[str, str] | None,
+    ) -> None:
+        self.study, self.kept = request.study, dict[str, tuple[int, str]]()
+        uploads = [name for name, field in form.base_fields.items() if isinstance(field, FileOption)]
+        sent = {name: request.FILES[name] for name in uploads if name in request.FILES}
+        too_large = [name for name, file in sent.items() if (file.size or 0) > MOST_UPLOAD_BYTES]
+        files: MultiValueDict[str, Any] = MultiValueDict()
+        for name in uploads if data is not None else ():
+            key: Any = data and data.get(f"kept_{name}")
+            if name in sent and name not in too_large:
+                key = keep_file(self.study, UPLOAD, NamedFile(sent[name].name or name, sent[name].read()))
+            if name not in too_large and (file := kept_file(self.study, UPLOAD, key)):
+                files[name], self.kept[name] = SimpleUploadedFile(*file), (int(key), file.name)
+        self.options = form(
+            data,
+            None if data is None else files,
+            studies=_workable_studies(request),
+            use_required_attribute=False,
+        )
+        self.calls = calls and calls(data, use_required_attribute=False)
+        for name in too_large:
+            limit = (
+                f"A page takes files of up to {MOST_UPLOAD_BYTES // MEGABYTE} MB. The command "
+                "takes larger ones."
+            )
+            self.options.errors[name] = self.options.error_class([limit])
+
+    def is_valid(self) -> bool:
+        valid = [form.is_valid() for form in self._forms()]
+        return all(valid)
+
+    def overlook_errors(self) -> None:
+        """For a form that is shown again before the user has finished it."""
+        for form in self._forms():
+            form.errors.clear()
+
+    @property
+    def values(self) -> dict[str, Any]:
+        return {name: value for form in self._forms() for name, value in form.cleaned_data.items()}
+
+    @property
+    def state(self) -> Mapping[str, list[str]]:
+        """What fills this form again, files and all."""
+        data: Any = self.options.data
+        typed = {name: data.getlist(name) for form in self._forms() for name in form.fields if name in data}
+        return typed | {f"kept_{name}": [str(key)] for name, (key, _) in self.kept.items()}
+
+    @property
+    def lacks_endpoint(self) -> bool:
+        return self.calls is not None and not endpoint_choices()
+
+    @property
+    def main(self) -> list[Row]:
+        rows = [self._row(field) for field in self.options if field.name not in FOLDED]
+        names = [name for name in ("model", "endpoint") if self.calls and name in self.calls.fields]
+        return rows + [Row(self.calls[name], None) for name in names if self.calls]
+
+    @property
+    def folded(self) -> list[Row]:
+        fields = [field for field in self.options if field.name in FOLDED]
+        return [self._row(field) for field in fields + (self.calls.setting_fields() if self.calls else [])]
+
+    @property
+    def unfolded(self) -> bool:
+        return any(row.field.errors or row.kept for row in self.folded)
+
+    def _row(self, field: forms.BoundField) -> Row:
+        return Row(field, self.kept.get(field.name))
+
+    def _forms(self) -> Iterator[forms.Form]:
+        yield self.options
+        if self.calls:
+            yield self.calls
+
+
+def _workable_studies(request: StudyRequest) -> QuerySet[Study]:
+    """The other studies in which the user is a researcher."""
+    studies = studies_of(request.user).exclude(pk=request.study.pk)
+    if is_admin(request.user):
+        return studies
+    roles = request.user.memberships.filter(role__in=[Role.RESEARCHER, Role.OWNER])
+    return studies.filter(pk__in=roles.values("study"))

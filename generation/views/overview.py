@@ -1,0 +1,35 @@
+"""The Generate tab: what can be generated for a study, and what became of each method."""
+
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import render
+
+from annotation.access import Role, StudyRequest, study_view
+from annotation.jobs.control import UNFINISHED
+from annotation.models import Item, Study
+from generation.runs.counts import counts_by_system, unusable_replies
+from generation.runs.registry import GENERATORS
+from generation.views.steps import STEPS
+
+
+@study_view(Role.RESEARCHER)
+def overview(request: StudyRequest, study: Study) -> HttpResponse:
+    counts = counts_by_system(study)
+    waiting = study.items.filter(rateable=False, role=Item.Role.ORDINARY, ratings=None)
+    context = {
+        "fitting": [each.about() for each in GENERATORS.values() if not each.misfit(study.protocol)],
+        "others": [each.about() for each in GENERATORS.values() if each.misfit(study.protocol)],
+        "steps": [(name, step) for name, step in STEPS.items() if step.fits(study.protocol)],
+        "counts": list(counts.items()),
+        "any_unusable": any(each.answered > each.kept for each in counts.values()),
+        "held": waiting.count(),
+        "fewest": study.protocol.fewest_candidates,
+        "jobs": study.jobs.filter(kind="generate", state__in=UNFINISHED).order_by("pk"),
+    }
+    return render(request, "generate/overview.html", context)
+
+
+@study_view(Role.RESEARCHER)
+def unusable(request: StudyRequest, study: Study) -> HttpResponse:
+    page = Paginator(unusable_replies(study), 30).get_page(request.GET.get("page"))
+    return render(request, "generate/unusable.html", {"page": page})
