@@ -28,7 +28,7 @@ def _broker() -> dict[str, Any]:
     folder = settings.DATA_DIR / "queue"
     (folder / "messages").mkdir(parents=True, exist_ok=True)
     return {
-        "broker_url": "filesystem://",
+        "broker_url": "filesystem://localhost",
         "broker_transport": f"{__name__}:FileTransport",
         "broker_transport_options": {
             "data_folder_in": str(folder / "messages"),
@@ -43,6 +43,7 @@ def _broker() -> dict[str, Any]:
 app = Celery("jurybox", fixups=[])
 app.conf.update(
     **_broker(),
+    accept_content=["json"],
     broker_connection_retry_on_startup=True,
     broker_connection_max_retries=None,
     task_default_queue="jurybox",

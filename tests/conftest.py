@@ -7,8 +7,10 @@ pytest_plugins = [
     "tests.support.browser",
     "tests.support.builders",
     "tests.support.deployment",
+    "tests.support.jobs",
     "tests.support.model_server",
     "tests.support.local_models",
+    "tests.support.planted",
 ]
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"

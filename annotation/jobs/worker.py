@@ -3,7 +3,9 @@
 import logging
 import threading
 import time
+import warnings
 
+from celery.exceptions import SecurityWarning
 from celery.worker import state as worker_state
 from django.db import connection
 from django.utils import timezone
@@ -19,8 +21,14 @@ log = logging.getLogger(__name__)
 
 def run_worker(*, jobs: int, threads: int) -> int:
     """Work on up to `jobs` jobs at once, with up to `threads` units of each, until told to stop."""
+    # Celery warns containers that run as root. Its concern is pickle, and messages here are JSON.
+    warnings.filterwarnings("ignore", category=SecurityWarning)
     turns = _Turns(threads)
-    app.task(name=TASK, shared=False)(lambda job_id: turns.work_on(job_id))
+
+    @app.task(name=TASK, shared=False)
+    def work_on_job(job_id: int) -> None:
+        turns.work_on(job_id)
+
     threading.Thread(target=_keep_sweeping, daemon=True).start()
     worker = app.Worker(
         pool="threads",

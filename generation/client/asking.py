@@ -124,7 +124,7 @@ class _Asking(Generic[T]):
                 self.result, call.error = failure, storable(str(failure))
                 call.outcome = failure.outcome if isinstance(failure, NoAnswer) else Outcome.UNREADABLE
             finally:
-                self.unit.query(lambda: meter.record(call, estimated))
+                self.unit.query(lambda: meter.record(call))
             if call.outcome == Outcome.ACCEPTED:
                 self.result = _answer(value, reply, call)
         return exchange

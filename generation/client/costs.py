@@ -140,13 +140,16 @@ class Meter:
             with self.lock:
                 self.reserved.remove(expected)
 
-    def record(self, call: ModelCall, estimated_input: int) -> None:
+    def record(self, call: ModelCall) -> None:
         """Store a call. Like the recount, this runs on the run's own thread, so none is counted twice."""
         call.save()
         self.spent += Usage(1, call.input_tokens, call.output_tokens, call.cost or 0)
+        self._learn_from(call)
+
+    def _learn_from(self, call: ModelCall) -> None:
         if call.input_tokens:
             ratio, longest = self.seen.get(call.model, (0, 0))
-            ratio = max(ratio, call.input_tokens / estimated_input)
+            ratio = max(ratio, call.input_tokens / message_tokens(call.request["messages"]))
             self.seen[call.model] = (ratio, max(longest, call.output_tokens))
 
     def _try_to_reserve(self, unit: Unit, model: str, input_tokens: int) -> Usage | None:
@@ -170,6 +173,9 @@ class Meter:
             return expected
 
     def _recount(self) -> None:
+        if not self.seen:  # a resumed job knows what its calls take
+            for call in self.calls.filter(input_tokens__gt=0).order_by("-pk")[:20]:
+                self._learn_from(call)
         # Other workers may be spending from the same budget.
         unpriced = usage_of(self.calls.filter(cost=None))
         self.spent = usage_of(self.calls.exclude(cost=None))
