@@ -1,0 +1,58 @@
+from argparse import ArgumentParser
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from annotation.errors import UserError
+from annotation.files.limits import read_file
+from annotation.files.writers import csv_chunks
+from annotation.management import base
+from generation.training import options as shared
+from generation.training.style.lexicons import built_in_lexicons, read_lexicon
+from generation.training.tables import open_table
+
+_PICTURES = (".png", ".svg", ".pdf")
+
+
+class Command(base.Command):
+    help = "Compare the style of effective and ineffective texts, and print the tests as CSV."
+    uses_database = False
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        add = parser.add_argument
+        add("file", metavar="FILE")
+        shared.add_columns(parser)
+        add("--by", metavar="COLUMN", help="also compare within each of its values, such as each audience")
+        add(
+            "--words",
+            action="append",
+            default=[],
+            metavar="FILE",
+            help="a LIWC dictionary, a table or a list of words; may be repeated",
+        )
+        add(
+            "--heat-map",
+            type=Path,
+            metavar="FILE",
+            help="draw the effect sizes into a .png, .svg or .pdf file",
+        )
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        from generation.training.style.analysis import Comparison, compare_styles
+
+        if (picture := options["heat_map"]) and picture.suffix.lower() not in _PICTURES:
+            raise UserError(f"--heat-map must end in one of {', '.join(_PICTURES)}.")
+        table, columns = (
+            open_table(options["file"], [options["text"], options["label"]]),
+            shared.columns(options),
+        )
+        if not options["group"] and not table.has(columns.group):
+            columns = replace(columns, group="")
+        lexicons = [*built_in_lexicons(), *(read_lexicon(*read_file(path)) for path in options["words"])]
+        comparisons = compare_styles(table, columns, lexicons, options["by"])
+        if picture:
+            from generation.training.style.heat_map import draw_heat_map
+
+            draw_heat_map(comparisons, picture)
+        for chunk in csv_chunks(Comparison._fields, comparisons):
+            self.stdout.write(chunk, ending="")

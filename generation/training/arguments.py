@@ -1,0 +1,50 @@
+"""Effective and ineffective arguments for one audience, as steering and the classifier read them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from annotation.errors import UserError
+from annotation.files.grid import trim
+from annotation.files.problems import listing
+from annotation.files.table import Table
+from generation.training.labelled import Labelled, split_labelled
+from generation.training.tables import given_splits, read_flags, read_groups, with_text
+
+_WORDS = {"effective": 1, "ineffective": 0}
+
+
+@dataclass(frozen=True)
+class Columns:
+    text: str = "text"
+    label: str = "effective"
+    group: str = "debate"
+
+
+def read_arguments(table: Table, columns: Columns, groups: Sequence[str]) -> list[Labelled]:
+    rows = zip(table.texts(columns.text), read_flags(table, [columns.label], _WORDS), groups, strict=True)
+    return [Labelled(text, "", flags, group) for text, flags, group in rows]
+
+
+def split_arguments(
+    table: Table, columns: Columns, audience: str | None, shares: Sequence[float], seed: int
+) -> list[Labelled]:
+    table = with_text(_for_audience(table, audience), columns.text)
+    rows = read_arguments(table, columns, read_groups(table, columns.group))
+    return split_labelled(table.name, [columns.label], rows, shares, seed, given_splits(table))
+
+
+def _for_audience(table: Table, audience: str | None) -> Table:
+    """A file may hold several audiences, in a column of that name. They are never mixed."""
+    if (index := table.find("audience")) is None:
+        return table
+    names = [trim(row.cells[index]).casefold() for row in table.rows]
+    if audience is None and len(set(names)) == 1:
+        return table
+    rows = [
+        row for row, name in zip(table.rows, names, strict=True) if audience and name == audience.casefold()
+    ]
+    if not rows:
+        raise UserError(
+            f"Choose one of the audiences of {table.name} with --audience: {listing(sorted(set(names)))}."
+        )
+    return replace(table, rows=rows)

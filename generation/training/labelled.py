@@ -1,0 +1,77 @@
+"""Texts with yes-or-no labels, checked and split before any model loads."""
+
+import re
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from annotation.errors import UserError
+from annotation.files.grid import fold, trim
+from annotation.files.problems import plural, quote
+from annotation.files.table import Table
+from generation.splitting import SPLITS
+from generation.training.runs import fingerprint
+from generation.training.tables import choose_splits, count_splits
+
+FEWEST_ROWS = 30
+FEWEST_OF_A_CLASS = 5
+
+
+class Labelled(NamedTuple):
+    text: str
+    context: str
+    labels: list[int]
+    group: str
+    split: str = ""
+
+
+def listed_labels(table: Table, column: str, labels: Sequence[str]) -> tuple[list[str], list[list[int]]]:
+    """From a column that names each row's labels, with commas, semicolons or bars between them."""
+    rows = [
+        [trim(part).strip("\"'") for part in re.split(r"[,;|]", cell.strip("[] "))]
+        for cell in table.texts(column)
+    ]
+    names = list(labels) or sorted({fold(name): name for row in rows for name in row if name}.values())
+    if not names:
+        raise UserError(f"The column {quote(column)} of {table.name} names no label.")
+    return names, [[int(fold(name) in map(fold, row)) for name in names] for row in rows]
+
+
+def check_classes(name: str, labels: Sequence[str], flags: Sequence[Sequence[int]]) -> None:
+    for label, column in zip(labels, zip(*flags, strict=True), strict=True):
+        for value in (1, 0):
+            if not (count := column.count(value)):
+                raise UserError(f"In {name}, {quote(label)} has one class only: it is never {value}.")
+            if count < FEWEST_OF_A_CLASS:
+                raise UserError(
+                    f"In {name}, {quote(label)} is {value} in only {plural(count, 'row')}. "
+                    f"Each class needs at least {FEWEST_OF_A_CLASS}."
+                )
+
+
+def split_labelled(
+    name: str,
+    labels: Sequence[str],
+    rows: Sequence[Labelled],
+    shares: Sequence[float],
+    seed: int,
+    given: Sequence[str] | None,
+) -> list[Labelled]:
+    """Every split that has a share gets both classes of every label."""
+    if len(rows) < FEWEST_ROWS:
+        raise UserError(f"{name} has too few rows: {len(rows)}, and training needs at least {FEWEST_ROWS}.")
+    check_classes(name, labels, [row.labels for row in rows])
+
+    def fault(splits: list[str]) -> str | None:
+        for split in (each for each, share in zip(SPLITS, shares, strict=True) if share):
+            part = [row.labels for row, its in zip(rows, splits, strict=True) if its == split]
+            for index, label in enumerate(labels):
+                if len({flags[index] for flags in part}) < 2:
+                    return f"the {split} split lacks a class of {quote(label)}"
+        return None
+
+    splits = choose_splits([row.group for row in rows], shares, seed, fault, given)
+    return [row._replace(split=split) for row, split in zip(rows, splits, strict=True)]
+
+
+def describe(name: str, rows: Sequence[Labelled]) -> dict[str, Any]:
+    return {"file": name, "rows": count_splits([row.split for row in rows]), "sha256": fingerprint(rows)}

@@ -1,0 +1,36 @@
+"""The settings that every kind of training shares."""
+
+import math
+from dataclasses import dataclass
+
+from annotation.errors import UserError
+
+_ENOUGH_STEPS = 300
+_FEWEST_EPOCHS, _MOST_EPOCHS = 2, 10
+
+
+@dataclass(frozen=True)
+class Schedule:
+    batch_size: int
+    learning_rate: float
+    epochs: int | None = None
+    patience: int = 2
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        for name in ("batch_size", "epochs", "patience"):
+            if (value := getattr(self, name)) is not None and value < 1:
+                raise UserError(f"--{name.replace('_', '-')} must be 1 or more.")
+        if not 0 < self.learning_rate < 1:
+            raise UserError("--learning-rate must lie between 0 and 1.")
+        check_seed(self.seed)
+
+    def epochs_for(self, rows: int) -> int:
+        """Unless they are given, a small file gets more passes than a large one."""
+        enough = math.ceil(_ENOUGH_STEPS / math.ceil(rows / self.batch_size))
+        return self.epochs or min(max(enough, _FEWEST_EPOCHS), _MOST_EPOCHS)
+
+
+def check_seed(seed: int) -> None:
+    if not 0 <= seed < 2**32:
+        raise UserError(f"--seed must be from 0 to {2**32 - 1}.")

@@ -1,0 +1,57 @@
+"""Known stances for training a recommender, in splits that share no topic and no person."""
+
+from collections import Counter
+
+from annotation.errors import UserError
+from annotation.files.problems import plural, quote
+from annotation.files.table import Table
+from generation.splitting import SHARES, SPLITS
+from generation.stances.people import Stance, read_stances
+from generation.stances.splits import split_apart, topic_key
+from generation.training.labelled import FEWEST_OF_A_CLASS, FEWEST_ROWS
+from generation.training.progress import note
+
+
+def split_stances(table: Table, seed: int) -> list[Stance]:
+    table.require("stance" if not table.has("true_stance") else "true_stance")
+    everyone = read_stances(table)
+    rows = [row for row in everyone if row.stance]
+    if unknown := len(everyone) - len(rows):
+        note(f"{table.name}: left out {plural(unknown, 'row')} without a stance.")
+    if len(rows) < FEWEST_ROWS:
+        raise UserError(
+            f"{table.name} has too few stances: {len(rows)}, and training needs at least {FEWEST_ROWS}."
+        )
+    if len({row.stance for row in rows}) < 2:
+        raise UserError(f"In {table.name}, the stance has one class only: it is always {rows[0].stance}.")
+    if not table.has("split"):
+        rows = [
+            row._replace(split=split)
+            for row, split in zip(rows, split_apart(rows, SHARES, seed), strict=True)
+        ]
+    kept = [row for row in rows if row.split]
+    if lost := len(rows) - len(kept):
+        note(f"{table.name}: left out {plural(lost, 'row')} whose topic and person are in different splits.")
+    _check(table.name, kept)
+    return kept
+
+
+def _check(name: str, rows: list[Stance]) -> None:
+    seen: dict[tuple[str, str], str] = {}
+    for row in rows:
+        if row.split not in SPLITS:
+            raise UserError(f"In {name}, the split {quote(row.split)} is not train, validation or test.")
+        for what, key in (("topic", topic_key(row.topic)), ("person", row.person)):
+            if (first := seen.setdefault((what, key), row.split)) != row.split:
+                raise UserError(
+                    f"In {name}, the {what} {quote(key)} is in both the {first} and the {row.split} split."
+                )
+    counts = Counter((row.split, row.stance) for row in rows)
+    for split in SPLITS:
+        for stance in ("yes", "no"):
+            if counts[split, stance] < (FEWEST_OF_A_CLASS if split == "train" else 1):
+                raise UserError(
+                    f"The {split} split of {name} has too few rows with the stance {stance}: "
+                    f"{counts[split, stance]}. "
+                    "Splits share no topic and no person, so it takes many of both."
+                )

@@ -1,0 +1,164 @@
+"""Steering: the mean difference between effective and ineffective texts, added while a model writes."""
+
+import random
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from annotation.errors import UserError
+from annotation.files.table import Table
+from generation.local.extra import ONE_AT_A_TIME, loading, require_models
+from generation.training.arguments import Columns, split_arguments
+from generation.training.cards import Card, Outcome, Rows, read_card
+from generation.training.labelled import Labelled, describe
+from generation.training.progress import bar
+from generation.training.runs import Run, train_into
+from generation.training.settings import check_seed
+
+if TYPE_CHECKING:
+    import torch
+
+    from generation.training.networks.steerable import Steerable
+
+CHAT_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
+STRENGTH = 0.2
+_VECTORS = "vectors.safetensors"
+_SHARES = (0.8, 0, 0.2)
+_PAPER_LAYERS, _PAPER_DEPTH = (18, 19, 20), 32
+_TEXTS_IN_A_CHECKPOINT = 64
+
+
+@dataclass(frozen=True)
+class SteeringSettings:
+    audience: str | None = None
+    columns: Columns = field(default_factory=Columns)
+    base: str = CHAT_MODEL
+    # Empty: three layers at the paper's depth.
+    layers: list[int] = field(default_factory=list)
+    examples: int = 500
+    window: int = 256
+    seed: int = 0
+
+
+def train_steering(table: Table, settings: SteeringSettings, output: str | Path) -> Card:
+    check_seed(settings.seed)
+    rows = split_arguments(table, settings.columns, settings.audience, _SHARES, settings.seed)
+    random.Random(settings.seed).shuffle(rows)
+    rows = [
+        row
+        for split in ("train", "test")
+        for flag in (0, 1)
+        for row in [each for each in rows if (each.split, each.labels[0]) == (split, flag)][
+            : settings.examples
+        ]
+    ]
+    data = describe(table.name, rows)
+    return train_into(output, "steering", data, settings, lambda run: _train(run, rows, settings))
+
+
+def _layers(settings: SteeringSettings) -> list[int]:
+    """From the configuration alone, so that a wrong layer is refused before the weights are fetched."""
+    with loading(settings.base):
+        from transformers import AutoConfig
+
+        depth = AutoConfig.from_pretrained(settings.base).get_text_config().num_hidden_layers
+    if any(not 1 <= layer <= depth for layer in settings.layers):
+        raise UserError(f"“{settings.base}” has the layers 1 to {depth}.")
+    middle = round(_PAPER_LAYERS[1] / _PAPER_DEPTH * depth)
+    return sorted(set(settings.layers) or {min(max(middle + step, 1), depth) for step in (-1, 0, 1)})
+
+
+def _train(run: Run, rows: list[Labelled], settings: SteeringSettings) -> Outcome:
+    layers = _layers(settings)
+
+    import torch
+    from safetensors.torch import save_file
+    from sklearn.metrics import roc_auc_score
+
+    activations = _activations(run, rows, layers, settings)
+    effective = torch.tensor([row.labels[0] == 1 for row in rows])
+    training = torch.tensor([row.split == "train" for row in rows])
+    vectors = activations[training & effective].mean(0) - activations[training & ~effective].mean(0)
+    save_file(
+        {str(layer): vector.clone() for layer, vector in zip(layers, vectors, strict=True)},
+        run.folder / _VECTORS,
+    )
+    projections = (activations[~training] * vectors).sum(-1)
+    scores: Rows = [
+        {
+            "layer": layer,
+            "AUC": float(roc_auc_score(effective[~training], projections[:, index])),
+            "relative length": float(vectors[index].norm() / activations[:, index].norm(dim=-1).mean()),
+        }
+        for index, layer in enumerate(layers)
+    ]
+    return Outcome(
+        model={"layers": layers},
+        scores={f"On {len(projections):,} test texts from other debates": scores},
+        notes=[
+            "AUC is how often an effective text lies further along the vector than an ineffective one; "
+            "chance is 0.5. Relative length compares the vector with a text's mean activation. "
+            f"Each text was read up to its token {settings.window:,}."
+        ],
+    )
+
+
+def _activations(
+    run: Run, rows: list[Labelled], layers: list[int], settings: SteeringSettings
+) -> "torch.Tensor":
+    import torch
+    from safetensors.torch import load_file, save_file
+
+    from generation.training.networks.steerable import Steerable
+
+    model, folder, parts = Steerable(settings.base), run.checkpoints("activations"), []
+    folder.mkdir(exist_ok=True)
+    for start in bar("activations", range(0, len(rows), _TEXTS_IN_A_CHECKPOINT)):
+        if not (file := folder / f"{start}.safetensors").is_file():
+            texts = [row.text for row in rows[start : start + _TEXTS_IN_A_CHECKPOINT]]
+            save_file({"means": model.activations(texts, layers, settings.window)}, folder / "draft")
+            (folder / "draft").replace(file)
+        parts.append(load_file(file)["means"])
+    return torch.cat(parts)
+
+
+class SteeredModel:
+    """A folder from `train steering`, with the base model that it names. Both load at the first use."""
+
+    def __init__(self, folder: str | Path) -> None:
+        self.folder = Path(folder)
+        self.card = read_card(folder, "steering")
+
+    @cached_property
+    def _loaded(self) -> tuple["Steerable", dict[int, "torch.Tensor"]]:
+        require_models("Steering")
+        from safetensors.torch import load_file
+
+        from generation.training.networks.steerable import Steerable
+
+        with loading(str(self.folder)):
+            vectors = {int(layer): vector for layer, vector in load_file(self.folder / _VECTORS).items()}
+        model = Steerable(base := self.card.settings["base"])
+        if any(
+            layer > len(model.blocks) or len(vector) != model.config.hidden_size
+            for layer, vector in vectors.items()
+        ):
+            raise UserError(f"“{base}” is no longer the model that {self.folder} was made with.")
+        return model, vectors
+
+    def reply(
+        self,
+        messages: Sequence[Mapping[str, str]],
+        strength: float = STRENGTH,
+        *,
+        max_tokens: int,
+        temperature: float = 0,
+        seed: int = 0,
+    ) -> tuple[str, bool]:
+        """The reply, and whether it came to its end."""
+        with ONE_AT_A_TIME:
+            model, vectors = self._loaded
+            shifts = {layer: strength * vector for layer, vector in vectors.items()}
+            return model.reply(messages, shifts, max_tokens=max_tokens, temperature=temperature, seed=seed)

@@ -1,0 +1,61 @@
+"""Turning scores into yes and no, and how well that went."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from generation.training.cards import Rows
+
+Scores = NDArray[np.float64]
+Truth = NDArray[np.bool_]
+
+
+def f1(truth: Truth, found: Truth) -> float:
+    """Of the positive class."""
+    return float(2 * (truth & found).sum() / max(truth.sum() + found.sum(), 1))
+
+
+def macro_f1(truth: Truth, found: Truth) -> float:
+    """The mean over the classes that occur."""
+    sides = [(truth, found), (~truth, ~found)]
+    return float(np.mean([f1(true, said) for true, said in sides if (true | said).any()]))
+
+
+def best_f1_threshold(truth: Truth, scores: Scores) -> float:
+    """With calibrated probabilities, F1 peaks where they equal half the best F1.
+
+    That is steadier than the peak itself, which a few held-out rows can move far.
+    """
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.metrics import precision_recall_curve
+
+    always = float(scores.min() - 1)
+    if not (spread := scores.std()):
+        return always
+    precision, recall, _ = precision_recall_curve(truth, scores)
+    half = float((precision * recall / np.maximum(precision + recall, 1e-12)).max())
+    line = LogisticRegression(C=100).fit(((scores - scores.mean()) / spread)[:, None], truth)
+    if (slope := line.coef_[0, 0]) <= 0:
+        return always
+    return float((np.log(half / (1 - half)) - line.intercept_[0]) / slope * spread + scores.mean())
+
+
+def tune_thresholds(truth: Truth, scores: Scores) -> list[float]:
+    return [best_f1_threshold(*pair) for pair in zip(truth.T, scores.T, strict=True)]
+
+
+def matching_share_threshold(truth: Truth, scores: Scores) -> float:
+    """Says yes as often as yes is true. The best F1 of one class would favour that class."""
+    return float(np.quantile(scores, 1 - truth.mean()))
+
+
+def label_scores(labels: Sequence[str], truth: Truth, found: dict[str, Truth]) -> Rows:
+    """Positive-class F1 for each label and way of tagging, beside that of always saying yes."""
+    ways = {**found, "always yes": np.ones_like(truth)}
+    table = np.array([[f1(truth[:, at], way[:, at]) for way in ways.values()] for at in range(len(labels))])
+    rows: Rows = [
+        {"label": label, "positives": int(count), **dict(zip(ways, values.tolist(), strict=True))}
+        for label, count, values in zip(labels, truth.sum(0), table, strict=True)
+    ]
+    return [*rows, {"label": "(mean)", **dict(zip(ways, table.mean(0).tolist(), strict=True))}]

@@ -1,0 +1,77 @@
+"""The counter-speech features of turns: from a file's columns, or from trained taggers."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from annotation.errors import UserError
+from annotation.files.grid import fold, trim
+from annotation.files.problems import listing
+from annotation.files.table import Table
+from generation.counter_speech.dialogues import Exchange
+from generation.counter_speech.features import FEATURES, REPLY_ONLY
+from generation.training.tables import read_flags
+from generation.training.tagger import Tagger
+
+HATEFUL_PREFIX = "hate."
+_BY_FOLDED_NAME = {fold(name): name for name in FEATURES}
+
+
+class TurnFeatures(NamedTuple):
+    hateful: list[str]
+    reply: list[str]
+
+
+def features_of(tagger: Tagger) -> dict[int, str]:
+    """The tagger's labels that are features, by their position."""
+    named = {index: _BY_FOLDED_NAME.get(fold(label)) for index, label in enumerate(tagger.labels)}
+    if not (features := {index: name for index, name in named.items() if name}):
+        raise UserError(
+            f"No label of {tagger.folder} is a counter-speech feature. Its labels: {listing(tagger.labels)}."
+        )
+    return features
+
+
+def tag_features(taggers: Sequence[Tagger], texts: Sequence[str], before: Sequence[str]) -> list[list[str]]:
+    """`before` has the turn that each text answers, for a tagger of pairs."""
+    found: list[set[str]] = [set() for _ in texts]
+    for tagger in taggers:
+        features = features_of(tagger)
+        for names, flags in zip(found, tagger.tag(texts, before), strict=True):
+            names.update(name for index, name in features.items() if flags[index])
+    return [[name for name in FEATURES if name in names] for names in found]
+
+
+def tags_hateful_turns(tagger: Tagger) -> bool:
+    return any(FEATURES[name].family != REPLY_ONLY for name in features_of(tagger).values())
+
+
+def feature_columns(table: Table) -> list[str]:
+    return [name for name in FEATURES if table.has(name)]
+
+
+def features_in_columns(table: Table, exchanges: Sequence[Exchange]) -> list[TurnFeatures]:
+    """A column named for a feature is about the row's turn, or its reply where a row has both."""
+
+    def named(prefix: str) -> list[list[str]]:
+        names = [name for name in FEATURES if table.has(prefix + name)]
+        flags = read_flags(table, [prefix + name for name in names])
+        return [[name for name, flag in zip(names, row, strict=True) if flag] for row in flags]
+
+    if not table.has("dialogue_id", "turn_id", "type", "text"):
+        return list(map(TurnFeatures, named(HATEFUL_PREFIX), named("")))
+    keys = zip(map(trim, table.texts("dialogue_id")), map(trim, table.texts("text")), strict=True)
+    turns = dict(zip(keys, named(""), strict=True))
+    return [
+        TurnFeatures(turns[each.group, each.turns[-1]["text"]], turns.get((each.group, each.reference), []))
+        for each in exchanges
+    ]
+
+
+def controls(features: TurnFeatures, families: Sequence[str]) -> TurnFeatures:
+    """Each side's control tokens: the features of these families that it has and the other side lacks."""
+    hateful = {name for name in features.hateful if FEATURES[name].family != REPLY_ONLY}
+    reply = set(features.reply)
+    names = [name for name, feature in FEATURES.items() if feature.family in families]
+    return TurnFeatures(
+        *([name for name in names if name in own] for own in (hateful - reply, reply - hateful))
+    )
