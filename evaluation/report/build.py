@@ -38,6 +38,7 @@ _OF_EACH_GROUP: dict[str, Callable[[Group], Iterator[Row]]] = {
     "planning": planning.planning,
 }
 _OF_ALL_PEOPLE: dict[str, Callable[[Group], Iterator[Row]]] = {
+    "item_scores": descriptives.item_scores,
     "rater_pairs": agreement.rater_pairs,
     "disputed": agreement.disputed,
 }

@@ -16,6 +16,8 @@ from evaluation.stats.votes import majority as majority_vote
 
 MOST_POINTS = 11
 BINS = 10
+MOST_ITEMS_LISTED = 1000
+NO_SD = "no sd: there is only one answer"
 
 
 def scores(group: Group) -> Iterator[Row]:
@@ -29,7 +31,7 @@ def scores(group: Group) -> Iterator[Row]:
         figure = rows.clusters.mean(rows.value).figure().within(*group.limits)
         reasons = [
             figure.reason,
-            len(rows) == 1 and "no sd: there is only one answer",
+            len(rows) == 1 and NO_SD,
             question.high is None and "no share_high: the question sets no high mark",
         ]
         yield (
@@ -44,6 +46,24 @@ def scores(group: Group) -> Iterator[Row]:
                 "reason": "; ".join(each for each in reasons if each) or None,
             }
         )
+
+
+def item_scores(group: Group) -> Iterator[Row]:
+    """Where no systems are compared, the items themselves are what is measured."""
+    if not isinstance(group.question, Scale | Slider) or group.question.per_candidate:
+        return
+    rows = group.answers
+    items = np.flatnonzero(np.bincount(rows.item))
+    for item in items if len(items) <= MOST_ITEMS_LISTED else ():
+        values = rows.value[rows.item == item]
+        yield {
+            "question": group.question.key,
+            "item": group.context.data.items[item],
+            "n": len(values),
+            "mean": values.mean(),
+            "sd": values.std(ddof=1) if len(values) > 1 else None,
+            "reason": None if len(values) > 1 else NO_SD,
+        }
 
 
 def choices(group: Group) -> Iterator[Row]:

@@ -17,6 +17,7 @@ from evaluation.stats.figure import Floats, Ints, Mask
 from evaluation.stats.grouping import combine, per_group, renumber
 
 TIED = -1.0  # the value of a pick that was a tie
+LARGEST_NUMBER = 1e50  # squared variances must not overflow
 
 
 @dataclass(frozen=True)
@@ -155,8 +156,8 @@ def _read(question: Question, given: NDArray[Any], systems: list[str]) -> tuple[
     try:
         if isinstance(question, Scale | Slider):
             numbers = given.astype(np.float64) + 0.0  # no negative zero
-            if not np.isfinite(numbers).all():
-                raise ValueError("an answer has no value")
+            if not (np.abs(numbers) <= LARGEST_NUMBER).all():
+                raise ValueError(f"it has no value, or one beyond {LARGEST_NUMBER:g}")
             return numbers, []
         number: dict[Any, int] = {name: code for code, name in enumerate(systems)}
         values = [tuple(each) if isinstance(each, list) else each for each in given]

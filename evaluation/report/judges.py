@@ -49,8 +49,8 @@ def _closeness(panel: Panel) -> Iterator[Measure]:
         yield "mean_difference", _mean_difference(*panel.scored), units
     if len(panel.judge.group.compared) > 1:
         means = [(row["judge_mean"], row["human_mean"]) for row in judge_systems([panel])]
-        by_judge, by_people = np.array(means).reshape(-1, 2).T.round(9)
-        tau = rank_correlation(by_judge, by_people, "kendall")
+        sides = np.array(means).reshape(-1, 2).round(9)
+        tau = rank_correlation(sides[:, 0], sides[:, 1], "kendall")
         reason = "the judge or the people tell no two systems apart" if tau is None else None
         yield "system_rank_kendall", Figure(tau, reason=reason), len(means)
 

@@ -137,7 +137,8 @@ def _cohorts(tables: Tables) -> Iterator[str]:
         return
     yield (
         f"Cohorts differ in {clear} of {count(len(tested), 'comparison')}, most clearly on {_subject(row)}: "
-        f"{row['mean_a']:.2f} from {row['a']} against {row['mean_b']:.2f} from {row['b']} ({row['basis']})."
+        f"{row['mean_a']:.2f} from {row['a']} against {row['mean_b']:.2f} from {row['b']} "
+        f"({row['basis']})."
     )
 
 
@@ -170,6 +171,7 @@ def _judges(tables: Tables) -> Iterator[str]:
     if gains:
         row = max(gains, key=lambda each: each["gain"])
         yield (
-            f"The largest saving is on {_subject(row)}: with {row['judge']}, the {row['human_items']:,} items "
-            f"that people rated are worth about {row['gain'] * row['human_items']:,.0f}."
+            f"The largest saving is on {_subject(row)}: with {row['judge']}, "
+            f"the {row['human_items']:,} items that people rated "
+            f"are worth about {row['gain'] * row['human_items']:,.0f}."
         )

@@ -112,6 +112,14 @@ _TABLES = (
         "label count share",
     ),
     _table(
+        "item_scores",
+        "Results",
+        "Scores by item",
+        "People's mean answer for each item, where a question about the item covers up to 1,000.",
+        "question item",
+        "n mean sd reason",
+    ),
+    _table(
         "written",
         "Results",
         "Written answers",

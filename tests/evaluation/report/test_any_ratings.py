@@ -168,7 +168,9 @@ def test_bad_options_are_refused(options, message):
         report_of([], **options)
 
 
-@pytest.mark.parametrize(("question", "value"), [("scale", "good"), ("scale", None), ("binary", "maybe")])
+@pytest.mark.parametrize(
+    ("question", "value"), [("scale", "good"), ("scale", None), ("slider", 1e300), ("binary", "maybe")]
+)
 def test_an_answer_that_does_not_fit_is_refused(question, value):
     with pytest.raises(UserError, match=f"“{question}”"):
         report_of([AnswerRow("1", "p", question, "a", value)], PROTOCOL)

@@ -8,6 +8,7 @@ from scipy import stats
 
 from annotation.tidy import AnswerRow
 from evaluation.report import agreement
+from evaluation.report.descriptives import NO_SD
 from evaluation.report.tables import NO_MAJORITY, TIE, Selection
 from tests.support.tidy_reports import one, protocol_of, report_of, select
 
@@ -148,6 +149,17 @@ def test_written_answers():
     rows = answers(1, "", [["Too long", "dull"], ["too  long"]])
     row = one(report_of(rows, protocol_of({"type": "texts", "about": "item"})), "written")
     assert list(row.values())[3:] == [2, 3, 2, 2, "too long (2 times)"]
+
+
+def test_a_question_about_the_item_gives_each_item_s_mean():
+    protocol = protocol_of({"type": "slider", "about": "item", "min": -1, "max": 1, "step": 0.5})
+    rows = answers("nurse", "", [1, 0.5, 0, "!cannot_judge"]) + answers("retired", "", [-1])
+    judged = [AnswerRow("retired", "judge", "q", "", 1, kind="model")]
+    assert report_of(rows + judged, protocol).tables["item_scores"] == [
+        {"question": "q", "item": "nurse", "n": 3, "mean": 0.5, "sd": 0.5, "reason": None},
+        {"question": "q", "item": "retired", "n": 1, "mean": -1, "sd": None, "reason": NO_SD},
+    ]
+    assert report_of(answers(1, "A", [5, 4])).tables["item_scores"] == []
 
 
 def test_disputed_units_come_worst_first():
