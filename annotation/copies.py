@@ -17,7 +17,7 @@ def clone_study(
     protocol = parse_protocol(study.protocol.model_dump() | {"title": title or study.title})
     clone = create_study(slug, protocol, owner=owner, status=Study.Status.DRAFT)
     # The clone gets completion codes of its own, so that one study's cannot be handed in for the other.
-    platform = study.plan.platform.model_dump(mode="json") | {"codes": {}}
+    platform = study.plan.platform.model_dump(mode="json", exclude={"codes"})
     change_plan(clone, **study.plan_data | {"platform": platform})
     for batch in study.batches.order_by("pk") if with_items else ():
         for role in Item.Role.values:

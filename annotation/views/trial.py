@@ -116,6 +116,8 @@ def _texts(protocol: Protocol, item: Item | None) -> tuple[dict[str, Any], dict[
         for field in protocol.fields
         if field.key in given or not (item and field.optional)
     }
+    if protocol.nothing_to_ask(fields):
+        fields |= {key: values[0] for key, values in protocol.questions[0].for_items.items()}
     if not protocol.has_candidates:
         return fields, {}
     usable = len(contents) >= protocol.fewest_candidates and all(

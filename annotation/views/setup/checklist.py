@@ -23,7 +23,7 @@ def checklist(request: HttpRequest, study: Study) -> dict[str, bool | str] | Non
         "raters": bool(study.join_salt) or study.raters.filter(kind=Rater.Kind.HUMAN).exists(),
         "launch": not draft,
     }
-    if done["data"] and done["raters"] and done["launch"]:
+    if done["data"] and done["raters"] and not draft:
         return None
     following = next(step for step, is_done in done.items() if not is_done)
     return {**done, "next": following, "samples": study.batches.filter(name="sample").exists()}

@@ -1,5 +1,6 @@
 """The protocol editor's state between two saves, which lives in the form alone."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,6 +8,9 @@ from django.http import QueryDict
 
 from annotation.protocol.editing import Draft, Values, blank_question, question_name
 from annotation.views.setup.controls import TYPES, Controls, FieldControls, GeneralControls, QuestionControls
+
+# Text in quotes is the user's own, so it is matched first and left as it is.
+_SETTING = re.compile(r"“[^”]*”|\b(show_if|for_items|collapse_at|min|max|high)\b")
 
 
 @dataclass(frozen=True)
@@ -67,6 +71,12 @@ def editor_context(draft: Draft, focus: str = "", problem: str = "") -> dict[str
         "focus": focus,
         "problems": problems,
     }
+
+
+def with_control_names(message: str) -> str:
+    """A message about a protocol, with settings called what the form calls them."""
+    controls = QuestionControls.base_fields
+    return _SETTING.sub(lambda found: f"“{controls[found[1]].label}”" if found[1] else found[0], message)
 
 
 def _new_field() -> Values:

@@ -14,13 +14,13 @@ from django.views.decorators.http import require_POST
 from annotation.access import StudyRequest, study_view
 from annotation.errors import UserError
 from annotation.models import ProtocolVersion, Study
-from annotation.protocol import Protocol, dump_protocol, load_protocol
+from annotation.protocol import Protocol, dump_protocol, load_protocol, parse_protocol
 from annotation.protocol.changes import describe_changes
 from annotation.protocol.editing import Draft, draft_of, protocol_of
 from annotation.protocol.loading import MOST_BYTES
 from annotation.versions import EditConflict, change_protocol, versions_in_use
 from annotation.views.setup.checklist import tick
-from annotation.views.setup.editor import editor_context, read_draft, rearrange
+from annotation.views.setup.editor import editor_context, read_draft, rearrange, with_control_names
 from annotation.views.trial import preview_page
 from config.middleware import CONTENT_SECURITY_POLICY
 
@@ -50,7 +50,7 @@ def questions(request: StudyRequest, study: Study) -> HttpResponse:
 @xframe_options_sameorigin
 def preview(request: StudyRequest, study: Study) -> HttpResponse:
     if request.method != "POST":
-        return preview_page(request, study, _chosen_version(request, study).protocol)
+        return preview_page(request, study, _without_conditions(_chosen_version(request, study).protocol))
     try:
         protocol = _edited_protocol(study, read_draft(request.POST))
     except UserError as error:
@@ -58,7 +58,7 @@ def preview(request: StudyRequest, study: Study) -> HttpResponse:
         framed = CONTENT_SECURITY_POLICY.replace("frame-ancestors 'none'", "frame-ancestors 'self'")
         response["Content-Security-Policy"] = framed
         return response
-    return preview_page(request, study, protocol)
+    return preview_page(request, study, _without_conditions(protocol))
 
 
 @study_view()
@@ -100,7 +100,16 @@ def _save(request: StudyRequest, study: Study, protocol: Protocol, based_on: int
 def _edited_protocol(study: Study, draft: Draft) -> Protocol:
     # This only starts a new study's plan, so the editor has no control for it.
     draft.general["raters_per_item"] = study.protocol.raters_per_item
-    return protocol_of(draft)
+    try:
+        return protocol_of(draft)
+    except UserError as error:
+        raise UserError(with_control_names(str(error))) from None
+
+
+def _without_conditions(protocol: Protocol) -> Protocol:
+    """So that the preview shows whichever question is being edited."""
+    questions = [question.model_dump(exclude={"show_if", "for_items"}) for question in protocol.questions]
+    return parse_protocol(protocol.model_dump() | {"questions": questions})
 
 
 def _based_on(request: StudyRequest) -> int:

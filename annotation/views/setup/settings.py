@@ -54,8 +54,6 @@ def status(request: StudyRequest, study: Study) -> HttpResponse:
         messages.error(request, str(error))
     else:
         messages.success(request, STATUS_NEWS[study.status])
-        if study.status == Study.Status.OPEN:
-            _warn_of_past_deadline(request, study)
     return redirect("study" if "to_progress" in request.POST else "study-settings", study.slug)
 
 
@@ -137,12 +135,8 @@ def _report_plan(request: StudyRequest, study: Study) -> None:
         if outside:
             who = "1 rater is" if outside == 1 else f"{outside:,} raters are"
             messages.warning(request, f"{who} in none of these cohorts, and will get no shared items.")
-    _warn_of_past_deadline(request, study)
-
-
-def _warn_of_past_deadline(request: StudyRequest, study: Study) -> None:
     if study.deadline and study.deadline < timezone.now():
-        messages.warning(request, "The deadline has passed. Move or clear it, for raters to get items.")
+        messages.warning(request, "The deadline that raters see is in the past.")
 
 
 def _page(request: StudyRequest, study: Study, **refused: forms.Form) -> HttpResponse:

@@ -45,7 +45,7 @@ class CollectionForm(forms.Form):
     deadline = forms.DateTimeField(
         required=False,
         label="Deadline, in UTC",
-        help_text="Raters see it. Leave it empty for none.",
+        help_text="Raters see it on their overview. It does not close the study.",
         widget=forms.DateTimeInput({"type": "datetime-local"}, format="%Y-%m-%dT%H:%M"),
     )
 

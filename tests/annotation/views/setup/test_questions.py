@@ -82,14 +82,18 @@ def test_changing_the_type_drops_the_old_type_s_settings(signed_in, study):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"question-1-max": "3"}, "Question “clarity”: high 4 lies outside 1 to 3"),
-        ({"question-1-max": "many"}, "Question “clarity”: max: "),
+        ({"question-1-max": "3"}, "Question “clarity”: “High from” 4 lies outside 1 to 3"),
+        ({"question-1-max": "many"}, "Question “clarity”: “Maximum”: "),
         ({"question-1-labels": "Bad"}, "Question “clarity”: the line “Bad” is not of the form"),
         ({"question-1-labels": "1 = a\r\n1 = b"}, "Question “clarity”: two lines begin with “1”"),
         ({"question-1-type": "multi"}, "Question “clarity”: give at least two options"),
-        ({"question-1-show_if": "favorite = 1"}, "Question “clarity”: show_if names “favorite”"),
+        (
+            {"question-1-show_if": "favorite = 1"},
+            "Question “clarity”: “Ask only after these answers” names “favorite”",
+        ),
         ({"question-1-key": "effectiveness"}, "Question “effectiveness”: this key is used twice"),
         ({"question-1-prompt": "", "question-1-key": ""}, "Question 2: write what raters are asked"),
+        ({"question-1-key": "max", "question-1-min": "6"}, "Question “max”: a scale has 2 to 101 points"),
         ({"general-reference": "gold"}, "Item “1” could not be rated after this change"),
     ],
 )
@@ -123,6 +127,12 @@ def test_the_preview_shows_unsaved_edits_or_why_it_cannot(signed_in, study):
         assert response["X-Frame-Options"] == "SAMEORIGIN"
         assert "frame-ancestors 'self'" in response["Content-Security-Policy"]
     assert study.versions.count() == 1
+
+
+def test_the_preview_shows_questions_whatever_their_conditions(signed_in):
+    make_study(items=0, protocol=load_template("profile-dimensions"))
+    assert "How many gods" in signed_in.get(URL + "preview/").text
+    assert "Which generation" in signed_in.get("/studies/study/try/").text
 
 
 def test_a_protocol_goes_out_and_comes_back_as_a_file(signed_in, study):
