@@ -15,7 +15,7 @@ from evaluation.stats.alpha import alpha
 from evaluation.stats.alt_test import FEWEST_UNITS
 from evaluation.stats.clusters import Clusters
 from evaluation.stats.correlation import correlation, rank_correlation, slope
-from evaluation.stats.figure import Figure
+from evaluation.stats.figure import Figure, Floats
 from evaluation.stats.grouping import group_means
 
 NO_POSITIONS = "no varying order of the candidates was recorded"
@@ -49,7 +49,7 @@ def _closeness(panel: Panel) -> Iterator[Measure]:
         yield "mean_difference", _mean_difference(*panel.scored), units
     if len(panel.judge.group.compared) > 1:
         means = [(row["judge_mean"], row["human_mean"]) for row in judge_systems([panel])]
-        sides = np.array(means).reshape(-1, 2).round(9)
+        sides: Floats = np.array(means).reshape(-1, 2).round(9)
         tau = rank_correlation(sides[:, 0], sides[:, 1], "kendall")
         reason = "the judge or the people tell no two systems apart" if tau is None else None
         yield "system_rank_kendall", Figure(tau, reason=reason), len(means)
