@@ -1,0 +1,3 @@
+release: python manage.py migrate --no-input
+web: gunicorn --config config/gunicorn.py
+worker: python manage.py worker
