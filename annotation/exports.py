@@ -11,7 +11,7 @@ from annotation.audit import record
 from annotation.files.grid import fold
 from annotation.files.item_columns import EXPORT_COLUMNS, FIELD
 from annotation.files.writers import Sheet, csv_chunks, jsonl_chunks, write_xlsx
-from annotation.models import Candidate, Study
+from annotation.models import Candidate, Item, Study
 from annotation.tidy import AnswerRow
 
 CONTENT_TYPES = {
@@ -25,8 +25,8 @@ CHUNK_BYTES = 64_000
 
 def export_study(study: Study, format: str, *, items: bool = False) -> Iterator[bytes]:
     """The file's content, in pieces. A workbook is built before the first, so it fails before any is sent."""
-    record(study, "export", f"{'Items' if items else 'Ratings'} as {format}")
-    sheet = _item_sheet(study) if items else Sheet("ratings", AnswerRow._fields, answer_rows(study))
+    record(study, "exported", f"{'Items' if items else 'Ratings'} as {format}")
+    sheet = _item_sheet(study) if items else Sheet("ratings", AnswerRow._fields, _answers(study))
     if format != "xlsx":
         chunks = {"csv": csv_chunks, "jsonl": jsonl_chunks}[format](sheet.columns, sheet.rows)
         return (chunk.encode() for chunk in chunks)
@@ -37,6 +37,11 @@ def export_study(study: Study, format: str, *, items: bool = False) -> Iterator[
         file.close()
         raise
     return _read_and_close(file)
+
+
+def _answers(study: Study) -> Iterator[AnswerRow]:
+    # Practice items and checks are no part of a report, so the export of one would not give the same again.
+    return answer_rows(study, study.ratings.filter(item__role=Item.Role.ORDINARY))
 
 
 def _read_and_close(file: IO[bytes]) -> Iterator[bytes]:
@@ -66,7 +71,7 @@ def _item_rows(study: Study, field_keys: list[str], meta_keys: list[str]) -> Ite
 
 
 def _item_pages(study: Study, *columns: str) -> Iterator[list[tuple[Any, ...]]]:
-    items = study.items.order_by("pk").values_list("pk", *columns)
+    items = study.items.filter(role=Item.Role.ORDINARY).order_by("pk").values_list("pk", *columns)
     last = 0
     while page := list(items.filter(pk__gt=last)[:ITEMS_PER_PAGE]):
         yield page

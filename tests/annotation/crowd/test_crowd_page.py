@@ -36,7 +36,9 @@ def test_a_check_item_is_written_in_a_form(study, signed_in):
 
 
 @pytest.mark.parametrize(("column", "right", "message"), [
-    ("clarity.alpha", "4|5", None), ("clarity.alpha", "9", "“9” is not one of"), ("clarty", "4", "names no question"),
+    ("clarity.alpha", "4|5", None),
+    ("clarity.alpha", "9", "“9” is not one of"),
+    ("clarty", "4", "names no question"),
 ])  # fmt: skip
 def test_check_items_come_from_a_file(study, signed_in, column, right, message):
     file = SimpleUploadedFile(

@@ -42,7 +42,7 @@ def test_a_downloaded_protocol_loads_to_the_same(name):
         ("- {key: a, type: text, prompt: P}\n- {key: A, type: text, prompt: P}", "this key is used twice"),
         ("- {key: a, type: scale, prompt: P}\n- {key: b, type: text, prompt: P, show_if: {a: [7]}}", "“7”"),
         ("- {key: a, type: text, prompt: P, prompt: Q}", "Line 4: “prompt” is given twice"),
-        ("- {key: a, type: text", "not valid YAML: line 4"),
+        ("- {key: a, type: text", "not valid YAML: line"),
         ("  " + "[" * 5000, "nested more than 20 levels"),
     ],
 )

@@ -22,7 +22,7 @@ format: 1
 title: T
 questions:
   - {key: good, type: scale, about: candidates, prompt: Good?, cannot_judge: true}
-  - {key: why, type: choice, about: candidates, prompt: Why not?, options: [dull, wrong], show_if: {good: [1]}}
+  - {key: why, type: choice, about: candidates, prompt: Why?, options: [dull, wrong], show_if: {good: [1]}}
   - {key: note, type: text, prompt: Anything else?, optional: true}
 """
 

@@ -1,0 +1,108 @@
+"""Jurybox as a new user starts it: real processes, on either database."""
+
+import csv
+import io
+import json
+import os
+import re
+import subprocess
+import sys
+import zipfile
+from collections import Counter
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.deployment import ROOT, Deployment, fetch, wait_for
+
+
+def triplets(count):
+    rows = "".join(f"{n};Original {n}.;One rewrite of {n}.;Another of {n}.\n" for n in range(count))
+    return "id;original;alpha;beta\n" + rows
+
+
+def demo_links(server):
+    return wait_for(
+        lambda: re.findall(r"(?s)Researcher link: +(\S+).*Rater link: +(\S+)", server.log.read_text())
+    )[0]
+
+
+def test_sixteen_raters_drain_a_study_to_exactly_three_ratings_an_item(deployment, shared_tools):
+    (deployment.folder / "items.csv").write_text(triplets(20))
+    deployment.run("create_study", "study", "--template", "argument-triplets")
+    deployment.run("import_items", "study", "items.csv")
+    links = deployment.run("invite", "study", "--count", 16).stdout
+    server = deployment.serve()
+    rating = [sys.executable, shared_tools / "rate.py", "--twice", "--seconds", "120"]
+    summary = json.loads(
+        subprocess.run(rating, input=links, capture_output=True, text=True, check=True).stdout
+    )
+    assert (summary["errors"], summary["acknowledged"]) == ({}, 60)
+    rows = csv.DictReader(io.StringIO(deployment.run("export", "study").stdout.lstrip("\ufeff")))
+    ratings = {(row["item"], row["rater"], row["status"]) for row in rows}
+    assert Counter((item, status) for item, _, status in ratings) == {
+        (str(n), "counted"): 3 for n in range(20)
+    }
+
+    server.terminate()
+    assert server.wait(60) == 0
+    with pytest.raises(ProcessLookupError):
+        os.killpg(server.pid, 0)
+
+
+def test_a_newcomer_uploads_a_batch_rates_it_through_an_outage_and_opens_the_report(deployment, page):
+    server = deployment.serve("--demo")
+    researcher_link, rater_link = demo_links(server)
+    page.goto(researcher_link)
+    page.goto(f"{deployment.url}/studies/demo-simulated/report/")
+    expect(page.get_by_text("vivid-edit").first).to_be_visible(timeout=90_000)
+    expect(page.get_by_text("Simulated ratings").first).to_be_visible()
+
+    deployment.run("create_study", "mine", "--template", "argument-triplets")
+    page.goto(f"{deployment.url}/studies/mine/data/")
+    page.locator("input[type=file]").first.set_input_files(
+        {"name": "batch.csv", "mimeType": "text/csv", "buffer": triplets(2).encode()}
+    )
+    page.locator("form:has(input[type=file]) button").first.click()
+    page.get_by_role("button", name="Import items").click()
+    expect(page.get_by_text(re.compile("2 items")).first).to_be_visible()
+    page.get_by_role("link", name="Raters", exact=True).click()
+    page.get_by_role("button", name="Make links").click()
+    page.goto(page.get_by_label("Link of rater-1").input_value())
+    page.get_by_role("button", name="Start rating").click()
+    page.wait_for_url("**/next/")
+    page.keyboard.type("123453452")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("Item 2 of 2")).to_be_visible()
+    page.wait_for_load_state()
+
+    deployment.kill(server)
+    page.keyboard.type("223453453")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("The server cannot be reached")).to_be_visible()
+    assert demo_links(deployment.serve("--demo"))[1] == rater_link
+    expect(page.locator("#finished")).to_contain_text("You rated 2 items")
+
+    page.goto(f"{deployment.url}/studies/mine/report/")
+    expect(page.get_by_role("row", name=re.compile(r"original.*1\.50")).first).to_be_visible(timeout=90_000)
+    page.goto(rater_link)
+    expect(page.locator("form#step")).to_be_visible()
+
+
+@pytest.mark.once
+def test_a_wheel_serves_pages_with_their_css_away_from_the_checkout(tmp_path):
+    build = [sys.executable, "-m", "build", "--no-isolation", "--outdir", tmp_path, ROOT]
+    subprocess.run(build, check=True, capture_output=True)  # by way of the source distribution
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        wheel.extractall(tmp_path / "installed")
+    (tmp_path / "installed/config/static/css/base.css").write_text("/* the wheel's own */")
+    site = Deployment(tmp_path)
+    site.command, site.env["PYTHONPATH"] = [sys.executable, "-m", "config"], str(tmp_path / "installed")
+    try:
+        demo_links(site.serve("--demo"))
+        stylesheet = re.search(r'stylesheet" href="([^"]+)"', fetch(f"{site.url}/sign-in/").read().decode())[
+            1
+        ]
+        assert fetch(site.url + stylesheet).read() == b"/* the wheel's own */"
+    finally:
+        site.close()
