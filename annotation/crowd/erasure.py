@@ -6,6 +6,7 @@ from django.db import transaction
 
 from annotation import audit
 from annotation.crowd.steps import end_participation
+from annotation.imports.uploads import discard_rating_uploads
 from annotation.models import Place, Rater, Recruitment
 from annotation.places import withdraw_unwanted_places
 from annotation.raters import exclude_rater
@@ -13,7 +14,7 @@ from annotation.rating import leases
 from annotation.studies import lock_study
 
 # Apps that keep copies of ratings, such as saved reports, add a function that removes one rater's.
-COPY_ERASERS: list[Callable[[Rater], None]] = []
+COPY_ERASERS: list[Callable[[Rater], None]] = [discard_rating_uploads]
 
 
 @transaction.atomic

@@ -41,7 +41,7 @@ def role_labels(protocol: Protocol) -> dict[str, str]:
     if protocol.reference:
         labels[REFERENCE] = f"Reference text ({protocol.reference})"
     if protocol.has_candidates:
-        labels[CANDIDATE] = "Text of a system named after the column"
+        labels[CANDIDATE] = "A system’s text"
         labels[SYSTEM] = "System name (one row per text)"
         labels[TEXT] = "Text (one row per text)"
     return labels | {BATCH: "Batch name", META: "Keep for filters, never shown", IGNORE: "Leave out"}
@@ -64,6 +64,8 @@ def column_roles(table: Table, protocol: Protocol, options: ItemOptions) -> list
         suggest(FIELD + each.key, FIELD + each.key, each.key)
     if not options.number_rows:
         suggest(ID, *ID_NAMES)
+    elif (own_ids := table.find(*ID_NAMES)) is not None:
+        roles.setdefault(own_ids, META)
     suggest(COHORT, COHORT)
     if is_long:
         suggest(BATCH, BATCH)

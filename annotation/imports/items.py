@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from itertools import islice
 
 from django.db import transaction
 
@@ -14,6 +15,9 @@ from annotation.files.table import Table
 from annotation.imports.summary import Imported, default_batch
 from annotation.items import NewItem, new_among, store_items
 from annotation.models import Candidate, Study
+
+# Of each system. A model's habit shows long before, and a large import stays fast.
+MOST_READ_FOR_CHATTER = 500
 
 
 def import_items(
@@ -81,15 +85,18 @@ def _surprises(study: Study, file: ItemFile, systems: list[str]) -> list[str]:
 
 
 def _chatter(study: Study, file: ItemFile) -> list[str]:
-    reference = study.protocol.reference or ""
-    found: dict[str, dict[str, tuple[str, ...]]] = defaultdict(dict)
-    for item in file.items if study.protocol.candidates.kind == "text" else ():
-        for system, text in item.candidates.items():
-            if system != reference and (kinds := chatter_in(text, item.candidates.get(reference, ""))):
-                found[system][item.id] = kinds
-    return [
-        f"Model chatter ({', '.join(sorted(set().union(*items.values())))}) may tell raters who wrote "
-        f"{plural(len(items), 'text')} of {listing([system])}. The texts are kept as they are. "
-        f"Ids: {listing(items)}."
-        for system, items in found.items()
-    ]
+    reference, warnings = study.protocol.reference or "", []
+    for system in file.systems if study.protocol.candidates.kind == "text" else ():
+        having = (item for item in file.items if system in item.candidates and system != reference)
+        read = list(islice(having, MOST_READ_FOR_CHATTER))
+        kinds = {
+            item.id: chatter_in(item.candidates[system], item.candidates.get(reference, "")) for item in read
+        }
+        if ids := [name for name, found in kinds.items() if found]:
+            among = f"{'the first ' * (len(read) == MOST_READ_FOR_CHATTER)}{plural(len(read), 'text')}"
+            warnings.append(
+                f"Model chatter ({', '.join(sorted(set().union(*kinds.values())))}) may tell "
+                "raters who wrote "
+                f"{len(ids):,} of {among} of {listing([system])}. Nothing was changed. Ids: {listing(ids)}."
+            )
+    return warnings

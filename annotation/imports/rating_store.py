@@ -14,7 +14,7 @@ from annotation.errors import UserError
 from annotation.files.problems import Problems, plural, quote
 from annotation.imports.summary import Imported, default_batch
 from annotation.items import NewItem, store_items
-from annotation.models import Rater, Rating, Study
+from annotation.models import Candidate, Rater, Rating, Study
 from annotation.protocol.answers import Answers, missing
 from annotation.studies import lock_study
 from annotation.tidy import AnswerRow
@@ -60,6 +60,11 @@ def store_ratings(
     return changes.summary(dry_run=False)
 
 
+def has_texts(study: Study) -> bool:
+    """Whether any item came with text. One that is being generated has it before it is rateable."""
+    return study.items.filter(rateable=True).exists() or Candidate.objects.filter(item__study=study).exists()
+
+
 def _group(study: Study, rows: Iterable[AnswerRow]) -> dict[Key, _Given]:
     picks = {question.key for question in study.protocol.questions if question.type == "pick"}
     ratings: dict[Key, _Given] = {}
@@ -94,7 +99,7 @@ def _compare(
     items = dict(study.items.values_list("external_id", "pk"))
     unknown = {key[0]: given for key, given in reversed(ratings.items()) if key[0] not in items}
     lacking = sorted(unknown.values(), key=lambda given: given.index)
-    if lacking and study.items.filter(rateable=True).exists():
+    if lacking and has_texts(study):
         for given in lacking:
             problems.add(where(given.index), f"the study has no item {quote(given.first.item)}")
 
@@ -149,6 +154,7 @@ def _store(study: Study, changes: _Changes, batch: str) -> None:
         store_items(study, name, new_items, rateable=False)
     items = {name: rest for name, *rest in study.items.values_list("external_id", "pk", "cohort")}
     raters = _raters(study, [given.first for given in changes.new])
+    excluded = set(study.raters.exclude(excluded_at=None).values_list("pk", flat=True))
     versions = {version.number: version for version in study.versions.order_by("-number")}
 
     def version_of(given: _Given) -> int:
@@ -162,8 +168,10 @@ def _store(study: Study, changes: _Changes, batch: str) -> None:
     def values(given: _Given) -> tuple[Any, ...]:
         row = given.first
         item, cohort = items[row.item]
+        rater = raters[row.kind, row.rater]
+        status = "excluded" if rater in excluded and row.status == "counted" else row.status
         return (
-            study.pk, item, raters[row.kind, row.rater], row.repeat, version_of(given), "import", row.status,
+            study.pk, item, rater, row.repeat, version_of(given), "import", status,
             row.cohort or cohort, given.answers, given.positions, "", row.seconds, row.submitted_at, 1,
         )  # fmt: skip
 

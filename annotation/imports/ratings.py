@@ -10,7 +10,7 @@ from annotation.files.ratings import RatingFile, RatingOptions
 from annotation.files.ratings.checking import Known, KnownItem
 from annotation.files.ratings.reading import ratings_for_study, read_rating_table
 from annotation.files.table import Table
-from annotation.imports.rating_store import store_ratings
+from annotation.imports.rating_store import has_texts, store_ratings
 from annotation.imports.summary import Imported
 from annotation.models import Candidate, Study
 
@@ -51,7 +51,7 @@ def prepare_ratings(
 
 def _known(study: Study) -> Known:
     systems = defaultdict(list)
-    candidates = Candidate.objects.filter(item__study=study, item__rateable=True).order_by("pk")
+    candidates = Candidate.objects.filter(item__study=study).order_by("pk")
     for item, system in candidates.values_list("item_id", "system"):
         systems[item].append(system)
     items = {
@@ -59,7 +59,7 @@ def _known(study: Study) -> Known:
         for key, name, cohort in study.items.values_list("pk", "external_id", "cohort")
     }
     versions = study.versions.exclude(pk=study.version.pk).order_by("number")
-    closed = study.items.filter(rateable=True).exists()
+    closed = has_texts(study)
     names = chain.from_iterable(systems.values()) if closed else (row.system for row in answer_rows(study))
     return Known(
         items=items,

@@ -15,7 +15,7 @@ from annotation.imports.previews import Pending, describe_upload, read_upload
 from annotation.imports.summary import Imported
 from annotation.jobs import start_job
 from annotation.jobs.control import UNFINISHED
-from annotation.models import Job, Study, Upload
+from annotation.models import Job, Rater, Study, Upload
 
 KEPT_FOR = timedelta(days=1)
 PART_BYTES = 4 * MEGABYTE
@@ -68,6 +68,11 @@ def store_upload(upload: Upload, pending: Pending) -> Imported:
 def discard_upload(upload: Upload) -> None:
     _lock_idle(upload)
     upload.delete()
+
+
+def discard_rating_uploads(rater: Rater) -> None:
+    """For erasing a rater: a file that is still waiting may hold their ratings."""
+    rater.study.uploads.filter(holds=Upload.Holds.RATINGS).delete()
 
 
 def remove_stale_uploads() -> None:

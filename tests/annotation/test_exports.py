@@ -9,6 +9,7 @@ from annotation.answer_rows import answer_rows
 from annotation.exports import export_study
 from annotation.files.limits import read_file
 from annotation.files.ratings import read_ratings
+from annotation.files.table import read_table
 from annotation.imports import import_items, import_ratings, store_ratings
 from annotation.protocol import load_protocol, load_template, template_names, template_sample
 from annotation.tidy import AnswerRow
@@ -118,3 +119,10 @@ def test_memory_does_not_grow_with_the_ratings(db, monkeypatch):
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[1] < 2 * peaks[0]
+
+
+def test_checks_and_practice_items_are_not_exported(study):
+    store_ratings(study, [AnswerRow(item, "r", "clarity", "alpha", 3) for item in "12"])
+    study.items.exclude(external_id="1").update(role="gold")
+    for items, column in ((False, "item"), (True, "id")):
+        assert set(read_table(*exported(study, "csv", items=items)).texts(column)) == {"1"}

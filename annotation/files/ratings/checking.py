@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from annotation.errors import UserError
@@ -247,6 +248,7 @@ class Checker:
 _UNKNOWN = KnownItem()
 
 
+@lru_cache(maxsize=4096)
 def _name(text: str, what: str, **bounds: Any) -> str:
     try:
         return read_name(text, what, **bounds)

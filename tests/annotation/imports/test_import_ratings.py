@@ -4,6 +4,7 @@ from annotation.answer_rows import answer_rows
 from annotation.errors import UserError
 from annotation.files.ratings import RatingOptions
 from annotation.imports import import_ratings
+from annotation.raters import exclude_rater
 from tests.support.builders import add_items, make_study, run_command
 from tests.support.tables import as_csv
 
@@ -72,3 +73,10 @@ def test_the_command_takes_a_kind_and_gives_ratings_their_items_cohort(study, tm
     out, err = run_command("import_ratings", "study", file, "--kind", "model", "--drop-invalid")
     assert "the long form" in out and "Added 1 rating." in out and "1 invalid answer" in err
     assert [(row.kind, row.cohort, row.value) for row in answer_rows(study)] == [("model", "left", 3.5)]
+
+
+def test_new_ratings_of_an_excluded_rater_are_excluded_too(study):
+    load(study, [1, "ann", "clarity", "alpha", 3])
+    exclude_rater(study.raters.get(), "Too fast")
+    load(study, [2, "ann", "clarity", "alpha", 3])
+    assert [row.status for row in answer_rows(study)] == ["excluded", "excluded"]

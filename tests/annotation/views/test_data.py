@@ -5,6 +5,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 from django.utils import timezone
 
+from annotation.crowd.erasure import erase_rater
 from annotation.jobs import cancel_job
 from annotation.jobs.terminal import run_in_foreground
 from annotation.models import Job, Upload, UploadPart
@@ -69,6 +70,13 @@ def test_discarded_and_stale_uploads_are_removed(signed_in, study):
     assert not UploadPart.objects.exists()
 
 
+def test_erasing_a_rater_discards_files_that_may_hold_their_ratings(signed_in, study):
+    send(signed_in, ITEMS)
+    send(signed_in, [["item", "ann"], [1, 4]], "ratings")
+    erase_rater(study.raters.create(name="ann"))
+    assert Upload.objects.get().holds == "items"
+
+
 def test_a_viewer_downloads_but_does_not_upload_and_an_outsider_does_neither(client, study):
     download = reverse("study-export", args=["study", "items", "csv"])
     client.force_login(make_user("viewer", study, "viewer"))
@@ -123,7 +131,8 @@ def test_columns_are_mapped_in_the_browser(live_server, open_page, admin):
     file = {"name": "mine.csv", "mimeType": "text/csv", "buffer": as_csv(rows, "cp1252", delimiter=";")}
     page.get_by_label("File of items").set_input_files(file)
     page.get_by_role("button", name="Preview items").click()
-    assert 'has no column "id"' in page.get_by_role("alert").inner_text()
+    alert = page.get_by_role("alert").inner_text()
+    assert 'has no column "id"' in alert and "with the roles below" in alert and "--" not in alert
     for column, role in (("No", "id"), ("Source", "reference"), ("Year", "meta")):
         page.get_by_label(f"Role of column {column}").select_option(role)
     page.get_by_role("button", name="Update preview").click()
