@@ -29,19 +29,22 @@ _MOST_CORRELATION_CHARTS = 6
 
 
 def metric_sections(take: Take) -> list[Section]:
-    whole = take("metrics", stance="")
+    whole, settings = take("metrics", stance=""), take("metric_settings")
     measures = dict.fromkeys(row["measure"] for row in whole if row["measure"] not in _SECONDARY)
     charts = [chart for measure in measures for chart in _means(measure, whole)]
     overview = [
-        Part("", charts, _grids("metrics", whole)),
+        Part("", charts),
+        Part("", grids=_grids("metrics", whole)),
+        Part("", sentences=[_without_score(row) for row in settings if row["without_score"]]),
         Part("", grids=_grids("stance_accuracy", take("stance_accuracy"))),
+        Part("", grids=_grids("effectiveness", take("effectiveness"))),
         _folded("metric_changes", take("metric_changes", stance="")),
         Part(
             "For each stance",
             grids=_grids("metrics", take("metrics")) + _grids("metric_changes", take("metric_changes")),
             folded=True,
         ),
-        _folded("metric_settings", take("metric_settings"), hide=()),
+        _folded("metric_settings", settings, hide=["note"]),
     ]
     return [
         Section(ANCHOR, "Automatic metrics", "", overview),
@@ -53,6 +56,10 @@ def metric_sections(take: Take) -> list[Section]:
 
 def of_metrics(sections: Sequence[Section]) -> list[Section]:
     return [section for section in sections if section.anchor.startswith(ANCHOR)]
+
+
+def _without_score(row: Row) -> str:
+    return f"{words.measure_name(row['metric'])} has no score for {row['note']}."
 
 
 def _grids(table: str, rows: list[Row], hide: Sequence[str] = ("metric",)) -> list[Grid]:
@@ -98,7 +105,8 @@ def _correlations(take: Take) -> list[Part]:
         spec = Intervals(f"Spearman’s rho with {words.plain(question).lower()}", estimates, (-1, 1))
         charts += _intervals(f"correlation-{number}", words.plain(question), spec)
     return [
-        Part("", charts, _grids("metric_correlations", rows)),
+        Part("", charts),
+        Part("", grids=_grids("metric_correlations", rows)),
         Part(
             "For each stance", grids=_grids("metric_correlations", take("metric_correlations")), folded=True
         ),
@@ -120,37 +128,39 @@ def _curves(rows: list[Row], column: str) -> list[Curve]:
 
 
 def _perspectives(take: Take) -> list[Part]:
+    tables = {name: take(name) for name in ("saturation", "people_curve", "people_needed", "opinion_map")}
+    # People come first, which gives them the colour that they have in the other charts.
+    listed = (row["system"] for name in ("people_curve", "saturation", "opinion_map") for row in tables[name])
+    systems = list(dict.fromkeys(listed))
     shown, folded = [], []
     for metric, basis in _BASES.items():
         growth, people, needed = (
-            take(name, metric=metric) for name in ("saturation", "people_curve", "people_needed")
+            [row for row in tables[name] if row["metric"] == metric]
+            for name in ("saturation", "people_curve", "people_needed")
         )
         if not growth:
             continue
-        counted = f"Clusters of {basis}"
-        curves = _curves(growth, "opinions")
-        charts = [_chart(f"saturation-{basis}", "Saturation", _limited("Opinions in a set", counted, curves))]
+        counted, curves = f"Clusters of {basis}", _curves(growth, "opinions")
+        spec = _in_order("Opinions in a set", counted, curves, systems)
+        charts = [_chart(f"saturation-{basis}", "Saturation", spec)]
         if people:
             most = max(row["people"] for row in people)
             models = {row["system"]: row["model_clusters"] for row in needed if not row["stance"]}
             levels = [
                 Curve(name, ((1, y, None, None), (most, y, None, None)), True) for name, y in models.items()
             ]
-            spec = _limited(
-                "People", counted, _curves(people, "people") + levels, [each.label for each in curves]
-            )
+            spec = _in_order("People", counted, _curves(people, "people") + levels, systems)
             charts.append(_chart(f"people-{basis}", "People against models", spec))
-        shown.append(Part(counted, charts, _grids("people_needed", needed)))
+        shown.append(Part(counted, charts, _grids("people_needed", needed), [charts[0].spec.description]))
         grids = _grids("saturation", growth) + _grids("people_curve", people)
         folded.append(Part(f"The curves’ figures: clusters of {basis}", grids=grids, folded=True))
     shown.append(Part("", grids=_grids("criteria_overlap", take("criteria_overlap"))))
-    shown.append(_map(take("opinion_map")))
+    shown.append(_map(tables["opinion_map"], systems))
     return [*shown, _folded("frequent_criteria", take("frequent_criteria")), *folded]
 
 
-def _limited(across: str, upward: str, curves: list[Curve], order: Sequence[str] = ()) -> Curves:
-    """In the given order of systems, so that each keeps its colour from chart to chart."""
-    ordered = sorted(curves, key=lambda each: order.index(each.label) if each.label in order else len(order))
+def _in_order(across: str, upward: str, curves: list[Curve], systems: list[str]) -> Curves:
+    ordered = sorted(curves, key=lambda each: [*systems, each.label].index(each.label))
     return Curves(across + _first_systems(len(curves)), upward, tuple(ordered[:MOST_SERIES]))
 
 
@@ -158,11 +168,11 @@ def _first_systems(count: int) -> str:
     return f" (the first {MOST_SERIES} of {count} systems)" * (count > MOST_SERIES)
 
 
-def _map(rows: list[Row]) -> Part:
+def _map(rows: list[Row], order: list[str]) -> Part:
     """Its thousands of points are drawn, and listed only in the formats that hold data."""
     if not rows:
         return Part("")
-    systems = sorted({row["system"] for row in rows})
+    systems = sorted({row["system"] for row in rows}, key=order.index)
     groups = tuple(
         (system, tuple((row["x"], row["y"]) for row in rows if row["system"] == system))
         for system in systems[:MOST_SERIES]
@@ -185,4 +195,4 @@ def _features(rows: list[Row]) -> list[Part]:
         charts += _intervals(
             f"features-{number}", title, Intervals(f"{title}: share tagged", estimates, shares=True)
         )
-    return [Part("", charts, _grids("feature_shares", rows))]
+    return [Part("", charts), _folded("feature_shares", rows)]

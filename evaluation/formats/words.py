@@ -31,6 +31,8 @@ _HEADINGS = {
     "kendall": "Kendall’s tau",
     "model_clusters": "Model’s clusters",
     "one_person": "One person’s",
+    "classifier_f1": "Classifier’s F1",
+    "length_f1": "F1 of length alone",
 }
 # By the start of a measure's name. What follows it is a variant, and goes in brackets.
 _MEASURES = {
@@ -65,6 +67,7 @@ _MEASURES = {
 }
 _SHARES = {"share", "share_high", "win_rate", "majority_win_rate", "percent_agreement"}
 _SHARE_MEASURES = ("full_agreement", "percent_agreement", "failure_rate", "share_", "accuracy", "stance_fits")
+_IN_A_MEASURES_UNIT = ("value", "median", "sd", "difference")
 # Automatic metrics that are counts, or run to 100 and beyond.
 _COARSE_MEASURES = ("bleu", "sentence_bleu", "perplexity", "opinions", "criteria_clusters", "reason_clusters")
 _NOT_TEXT = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -101,7 +104,7 @@ def group_name(group: str) -> str:
 
 
 def is_share(column: str, measure: str = "") -> bool:
-    return column in _SHARES or (column == "value" and measure.startswith(_SHARE_MEASURES))
+    return column in _SHARES or (column in _IN_A_MEASURES_UNIT and measure.startswith(_SHARE_MEASURES))
 
 
 def figure(value: Any, column: str = "", measure: str = "") -> str:
@@ -118,7 +121,7 @@ def figure(value: Any, column: str = "", measure: str = "") -> str:
     if column in ("median_seconds", "median_words", "point", "raters_per_item"):
         return f"{round(value, 2):,g}"
     places = 3 if column in ("value", "agreement", "within_a", "within_b") else 2
-    if measure and column in ("value", "median", "sd", "difference"):
+    if measure and column in _IN_A_MEASURES_UNIT:
         places = 1 if measure in _COARSE_MEASURES else 3
     if 1e-9 < abs(value) < 0.005 and places == 2:  # a real difference must not read as none
         places = 4

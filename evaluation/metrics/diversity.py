@@ -8,6 +8,7 @@ from evaluation.metrics.metric import EMBEDDINGS, Measure, Metric, Option, Resul
 from evaluation.metrics.subjects import Subject, is_blank
 from generation.local.embeddings import embed
 from generation.local.overlap import words
+from generation.opinions.clustering import cluster_words
 from generation.opinions.sets import Opinion, normal
 
 # An opinion's stance, and something of it.
@@ -16,6 +17,7 @@ Entry = tuple[str, Any]
 NEEDS_SETS = "sets of opinions"
 _COUNT = (0, math.inf)
 _TOO_FEW = Result(reason="the set has fewer than two reasons")
+_NO_CRITERIA = Result(reason="the set has no criteria, which “jurybox criteria” can extract")
 _NO_REASONS = Result(reason="the set has no reason with text")
 
 
@@ -53,7 +55,7 @@ def _mean_distance(vectors: list[Any]) -> dict[str, float]:
     filled = [each.astype(float) for each in vectors if each.any()]
     if (count := len(filled)) < 2:
         return {}
-    total = sum(filled)
+    total = sum(filled[1:], filled[0])
     cosines = total @ total - sum(each @ each for each in filled)
     return {"semantic_diversity": max(1 - cosines / (count * (count - 1)), 0)}
 
@@ -84,30 +86,30 @@ def _counted(measure: str, opinions: list[tuple[str, str, list[Any]]], **details
 
 
 def _read_criteria(subject: Subject, _: Settings) -> dict[str, Any] | None:
-    if not _is_set(subject) or not any(each.criteria for each in subject.opinions):
-        return None
     everyone = subject.siblings.values()
+    every_word = {normal(word) for each in everyone for opinion in each.opinions for word in opinion.criteria}
+    if not _is_set(subject) or not (every_word := every_word - {""}):
+        return None
     stored = {
         normal(word): name
         for each in everyone
         for word, name in (each.candidate.provenance.get("clusters") or {}).items()
     }
-    every_word = {normal(word) for each in everyone for opinion in each.opinions for word in opinion.criteria}
     return {
         "opinions": [
             (each.stance, each.writer, sorted({normal(word) for word in each.criteria} - {""}))
             for each in subject.opinions
         ],
-        "words": sorted(every_word - {""}),
+        "words": sorted(every_word),
         # Clusters that miss a system's words would count each of them as a perspective of its own.
-        "clusters": stored if every_word - {""} <= stored.keys() else None,
+        "clusters": stored if every_word <= stored.keys() else None,
         "about": _about(subject),
     }
 
 
 def _perspectives(cases: list[dict[str, Any]], settings: Settings) -> list[Result]:
-    from generation.opinions.clustering import cluster_words
-
+    unclustered = [word for case in cases if not case["clusters"] for word in case["words"]]
+    embed(unclustered, settings["embedding_model"])  # in full batches; the calls below find them in the cache
     results = []
     for case in cases:
         names = case["clusters"] or cluster_words(case["words"], model=settings["embedding_model"])
@@ -115,7 +117,8 @@ def _perspectives(cases: list[dict[str, Any]], settings: Settings) -> list[Resul
             (stance, by, sorted({names[word] for word in own})) for stance, by, own in case["opinions"]
         ]
         criteria = [(stance, word) for stance, _, own in case["opinions"] for word in own]
-        results.append(_counted("criteria_clusters", opinions, criteria=criteria, **case["about"]))
+        result = _counted("criteria_clusters", opinions, criteria=criteria, **case["about"])
+        results.append(result if criteria else _NO_CRITERIA)
     return results
 
 
@@ -134,7 +137,6 @@ def _read_themes(subject: Subject, _: Settings) -> dict[str, Any] | None:
 def _themes(cases: list[dict[str, Any]], settings: Settings) -> list[Result]:
     from scipy.cluster import hierarchy
 
-    # One call, so that the model reads full batches; the calls below find every text in the cache.
     embed([reason for case in cases for reason in case["reasons"]], settings["embedding_model"])
     results = []
     for case in cases:

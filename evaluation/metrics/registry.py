@@ -1,6 +1,6 @@
 """Every automatic metric, in the order of the report. The command, the page and the job read this."""
 
-from evaluation.metrics import diversity, labels, opinion_map, soundness, texts
+from evaluation.metrics import diversity, effectiveness, labels, opinion_map, soundness, texts
 from evaluation.metrics.metric import Metric, Option
 
 _ALL = (
@@ -9,6 +9,7 @@ _ALL = (
     texts.ROUGE_L,
     texts.BERTSCORE,
     texts.PERPLEXITY,
+    effectiveness.EFFECTIVENESS,
     labels.STANCE,
     labels.FEATURES,
     diversity.SEMANTIC,

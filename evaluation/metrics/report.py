@@ -9,6 +9,7 @@ from django.db.models import Max, QuerySet
 from annotation.models import Candidate, Item, Study
 from annotation.protocol import Protocol
 from evaluation.formats.document import counted
+from evaluation.metrics.effectiveness import EFFECTIVENESS, against_original
 from evaluation.metrics.metric import WHOLE
 from evaluation.metrics.registry import METRICS
 from evaluation.metrics.stored import Scored, scores_of, scorings_of
@@ -76,6 +77,8 @@ def add_metrics(
         for series in found:
             add("metrics", means.means(series, scoring.options))
             add("metric_changes", means.changes(series, baseline))
+            if metric is EFFECTIVENESS:
+                add("effectiveness", against_original(series, scores, protocol.reference))
         every += found
         add("metric_settings", [_settings(scoring, scores)])
         methods.append(f"{metric.title}: {scoring.explanation[0].lower()}{scoring.explanation[1:]}")
@@ -84,6 +87,8 @@ def add_metrics(
         add("metric_correlations", correlations(every, frame, protocol, facts, report.seed))
     if methods:
         report.methods = " ".join([report.methods, _METHODS, *methods]).strip()
+        if frame.empty:
+            report.summary = ["There are no answers yet, so this report holds automatic metrics only."]
     if behind:
         report.notes.append(f"Some candidates have not been scored yet for: {', '.join(behind)}.")
 
@@ -94,16 +99,17 @@ def _people(items: QuerySet[Item]) -> str | None:
 
 
 def _settings(scoring: Scoring, scores: Sequence[Scored]) -> Row:
-    reasons = Counter(each.reason for each in scores if each.reason)
+    gaps = Counter((each.system, each.reason) for each in scores if each.reason)
+    notes = (
+        f"{counted(count, 'candidate')} of {system}: {why}" for (system, why), count in sorted(gaps.items())
+    )
     reference = scoring.options.get("reference")
     return {
         "metric": scoring.metric,
-        "explanation": scoring.explanation
-        + (f" The reference is the system “{reference}”." if reference else ""),
-        "scored": len(scores) - reasons.total(),
-        "without_score": reasons.total(),
-        "note": "; ".join(f"{counted(count, 'candidate')}: {why}" for why, count in sorted(reasons.items()))
-        or None,
+        "explanation": scoring.explanation + f" The reference is the system “{reference}”." * bool(reference),
+        "scored": len(scores) - gaps.total(),
+        "without_score": gaps.total(),
+        "note": "; ".join(notes) or None,
     }
 
 

@@ -31,6 +31,12 @@ class Offer:
     settings: dict[str, Any]
     applies: bool
     lacks_extra: bool
+    # It would apply if a reference system were named.
+    awaits_reference: bool
+
+    @property
+    def explanation(self) -> str:
+        return self.metric.explanation.format(**self.settings)
 
     @property
     def missing_options(self) -> list[str]:
@@ -56,7 +62,9 @@ def offers_for(
         if name in names
     }
     examples: dict[str, Any] = {}
+    comparable = False
     for subject in subjects_of(study, scored_items(study) if items is None else items):
+        comparable |= subject.text is not None and len(subject.siblings) > 1
         for name in settings.keys() - examples.keys():
             if (case := METRICS[name].read(subject, settings[name])) is not None:
                 examples[name] = case
@@ -65,7 +73,16 @@ def offers_for(
     lacking = (
         set() if has_models() else {name for name in examples if METRICS[name].needs_extra(examples[name])}
     )
-    return [Offer(METRICS[name], each, name in examples, name in lacking) for name, each in settings.items()]
+    return [
+        Offer(
+            METRICS[name],
+            each,
+            name in examples,
+            name in lacking,
+            comparable and "reference" in each and name not in examples,
+        )
+        for name, each in settings.items()
+    ]
 
 
 def start_scoring(

@@ -20,7 +20,7 @@ REFERENCE = Option(
     "",
     "The system that the others are compared with, in place of the items’ own references.",
 )
-_NEEDS_REFERENCE = "texts with an original or a reference"
+_NEEDS_REFERENCE = "texts with an original, a reference or a chosen reference system"
 
 
 def _with_references(subject: Subject, settings: Settings, original_first: bool = False) -> Compared | None:

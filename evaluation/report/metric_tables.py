@@ -16,6 +16,14 @@ METRIC_TABLES = (
         "difference low high p p_adjusted items effect_size reason",
     ),
     (
+        "effectiveness",
+        "Effectiveness against the original",
+        "A classifier’s probability for system a minus that for the original, b, by a paired t-test. "
+        "The classifier’s own macro F1 says how far to trust it.",
+        "a b",
+        "difference low high p p_adjusted items effect_size classifier_f1 length_f1 note reason",
+    ),
+    (
         "metric_correlations",
         "Correlations with ratings",
         "The rank correlation, over candidates, between a measure and the mean of people’s answers.",
@@ -40,9 +48,9 @@ METRIC_TABLES = (
         "saturation",
         "Saturation",
         "Clusters among a set’s first opinions; for people, among as many drawn at random. "
-        "A set that has ended keeps its last count.",
+        "A recall that has ended keeps its last count.",
         "metric system opinions",
-        "clusters low high sets_this_long reason",
+        "clusters low high items reason",
     ),
     (
         "people_curve",

@@ -33,7 +33,7 @@ class ScoringForm(forms.Form):
 
     def __init__(self, offers: list[Offer], data: QueryDict | None) -> None:
         super().__init__(data)
-        shown = {name: value for offer in offers if offer.applies for name, value in offer.settings.items()}
+        shown = {name: value for offer in offers for name, value in offer.settings.items()}
         for name, value in shown.items():
             option = OPTIONS[name]
             kind = forms.FloatField if option.limits else forms.CharField
@@ -46,7 +46,8 @@ class ScoringForm(forms.Form):
 
 @study_view()
 def page(request: StudyRequest, study: Study) -> HttpResponse:
-    offers = offers_for(study, {}, items=_sample(study))
+    every = offers_for(study, {}, items=_sample(study))
+    offers = [each for each in every if each.applies or each.awaits_reference]
     form = ScoringForm(offers, request.POST if request.method == "POST" else None)
     if form.is_valid():
         given = dict(form.cleaned_data)
@@ -55,24 +56,12 @@ def page(request: StudyRequest, study: Study) -> HttpResponse:
         except UserError as error:
             form.add_error(None, str(error))
     counts = dict(study.scorings.annotate(count=Count("scores")).values_list("metric", "count"))
-    ticked = (
-        request.POST.getlist("metrics")
-        if form.is_bound
-        else [each.metric.name for each in offers if each.ready]
-    )
+    ready = [each.metric.name for each in offers if each.ready]
+    ticked = request.POST.getlist("metrics") if form.is_bound else ready
     context = {
         "form": form,
-        "choices": [
-            (
-                each,
-                each.metric.explanation.format(**each.settings),
-                counts.get(each.metric.name),
-                each.metric.name in ticked,
-            )
-            for each in offers
-            if each.applies
-        ],
-        "others": [each.metric for each in offers if not each.applies],
+        "choices": [(each, counts.get(each.metric.name), each.metric.name in ticked) for each in offers],
+        "others": [each.metric for each in every if each not in offers],
         "install_command": any(each.lacks_extra for each in offers) and install_command(),
         "jobs": unfinished_jobs(study),
         "scored": any(counts.values()),

@@ -13,6 +13,7 @@ from evaluation.report.tables import Row
 from evaluation.stats.clusters import share
 from evaluation.stats.figure import Figure, Floats
 from evaluation.stats.grouping import renumber
+from generation.counter_speech.features import FAMILIES, FEATURES, REPLY_ONLY
 
 _KNOWN = {"0": range(1), "1 to 3": range(1, 4), "4 to 5": range(4, 6), "6 or more": range(6, 10**9)}
 _TURNS = {"hateful": "hateful turns", "reply": "replies in the dialogues"}
@@ -57,11 +58,14 @@ def feature_shares(scores: Sequence[Scored], _seed: int) -> Iterator[Row]:
     for each in scores:
         if each.details["tags"] is not None:
             turns[_CANDIDATES, each.system].append((each.item, each.details["tags"]))
-    features = sorted({name for found in turns.values() for _, tags in found for name in tags})
+    seen = {name for found in turns.values() for _, tags in found for name in tags}
     items = {key: renumber(np.array([item for item, _ in found])) for key, found in turns.items()}
-    for feature in features:
+    for feature in [*(name for name in FEATURES if name in seen), *sorted(seen - FEATURES.keys())]:
         for (kind, system), found in sorted(turns.items(), key=lambda entry: entry[0][::-1]):
+            key = {"feature": feature, "kind": kind, "system": system}
+            if kind == _TURNS["hateful"] and feature in FAMILIES[REPLY_ONLY]:
+                yield key | {"reason": "only replies have an argument type"}
+                continue
             hits = np.array([feature in tags for _, tags in found], dtype=np.float64)
-            counts = {"count": int(hits.sum()), "turns": len(hits)}
             figure = share(hits, items[kind, system])
-            yield {"feature": feature, "kind": kind, "system": system} | counts | cells(figure, "share")
+            yield key | {"count": int(hits.sum()), "turns": len(hits)} | cells(figure, "share")

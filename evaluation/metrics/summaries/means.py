@@ -10,12 +10,12 @@ import numpy as np
 
 from evaluation.metrics.metric import WHOLE, Measure, Metric, Settings
 from evaluation.metrics.stored import Scored
+from evaluation.report.comparisons import with_holm
 from evaluation.report.groups import cells
 from evaluation.report.tables import Row
 from evaluation.stats.bootstrap import ItemBootstrap
 from evaluation.stats.clusters import Clusters
 from evaluation.stats.figure import Figure, Floats
-from evaluation.stats.multiplicity import holm
 from generation.local.overlap import bleu_from
 
 # With more systems than this, each is compared with the baseline alone.
@@ -95,8 +95,7 @@ def changes(series: Series, baseline: str | None) -> list[Row]:
             effect = gaps.mean() / gaps.std(ddof=1) if np.ptp(gaps) > 1e-12 else None
             test = {"p": estimate.p_value(), "items": len(gaps), "effect_size": effect}
             rows.append(key | {"a": a, "b": b} | cells(estimate.figure(), "difference") | test)
-    adjusted = holm([row["p"] for row in rows])
-    return [row | {"p_adjusted": p} for row, p in zip(rows, adjusted, strict=True)]
+    return with_holm(rows)
 
 
 def by_system(scores: Sequence[Scored]) -> dict[str, list[Scored]]:

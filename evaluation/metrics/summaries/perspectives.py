@@ -50,23 +50,25 @@ def people_of(scores: Sequence[Scored]) -> list[str]:
 
 
 def saturation(scores: Sequence[Scored], _seed: int) -> Iterator[Row]:
-    """A set that has ended keeps its last count, so that the mean is over the same statements throughout."""
+    """Every point of a curve is a mean over the same statements."""
     people = people_of(scores)
     for system, own in by_system(scores).items():
-        sets = [[found for _, found in _opinions(each)] for each in own]
-        longest = min(max(map(len, sets)), MOST_STEPS)
-        steps = {step for each in own for step in each.details["steps"] if 0 < step < longest}
-        sizes = sorted({*steps, longest}) if steps else range(1, longest + 1)
+        sets = sorted(([found for _, found in _opinions(each)] for each in own), key=len)
+        # Recall ends when it dries up, so its sets keep their last count. Other sets just end, and carrying
+        # them on would fake a plateau: their curve stops at the length that three in four reach.
+        steps = {step for each in own for step in each.details["steps"]}
+        longest = min(len(sets[-1 if steps else len(sets) // 4]), MOST_STEPS)
+        sets = [each for each in sets if steps or len(each) >= longest]
         if system in people:  # pooled from several writers, so they have no order
             counts = np.array([expected_clusters(each, longest) for each in sets])
         else:
             counts = np.array(
-                [[len(_union(each[: size + 1])) for size in range(longest)] for each in sets], float
+                [[len(_union(each[: at + 1])) for at in range(longest)] for each in sets], float
             )
-        for size in sizes:
-            figure = mean_of(counts[:, size - 1]).within(0, np.inf)
-            reached = sum(len(each) >= size for each in sets)
-            yield {"system": system, "opinions": size, "sets_this_long": reached} | cells(figure, "clusters")
+        for size in range(1, longest + 1):
+            if not steps or size in steps or size == longest:
+                figure = mean_of(counts[:, size - 1]).within(0, np.inf)
+                yield {"system": system, "opinions": size, "items": len(sets)} | cells(figure, "clusters")
 
 
 def _by_writer(score: Scored, stance: str) -> list[Found]:
@@ -119,7 +121,7 @@ def _matching_people(rows: Floats, seed: int) -> Figure:
     def crossing(sums: Floats) -> Floats:
         target, curve = sums[0], np.vstack([np.zeros(sums.shape[1]), sums[1:]])
         climbed = np.clip((target - curve[:-1]) / np.maximum(np.diff(curve, axis=0), 1e-12), 0, 1)
-        return np.where(target > curve[-1] + 1e-9, most + 1, climbed.sum(axis=0))
+        return np.asarray(np.where(target > curve[-1] + 1e-9, most + 1, climbed.sum(axis=0)))
 
     figure = figure_of_sums(rows, crossing, seed)
     if figure.value is not None and figure.value > most:
@@ -145,7 +147,7 @@ def _top(counts: Counter[str]) -> list[str]:
 
 
 def frequent_criteria(scores: Sequence[Scored], _seed: int) -> Iterator[Row]:
-    statements = Counter(each.system for each in scores)
+    statements = Counter(each.system for each in scores if not each.reason)
     for (system, stance), counts in _criteria_counts(scores).items():
         for rank, word in enumerate(_top(counts), 1):
             key = {"system": system, "stance": stance, "rank": rank, "criterion": word}

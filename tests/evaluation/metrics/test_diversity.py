@@ -15,6 +15,7 @@ from evaluation.metrics.summaries.perspectives import expected_clusters
 from evaluation.reporting.options import Options
 from evaluation.reporting.study import build_document
 from generation.local.embeddings import embed
+from tests.support.builders import run_command
 from tests.support.metrics import opinion, scored, study_of
 from tests.support.tidy_reports import one, select
 
@@ -82,6 +83,28 @@ def test_a_model_that_all_people_together_do_not_match(transactional_db):
     assert (row["people"], row["reason"]) == (None, "more than the 3 who wrote on a statement")
 
 
+def test_short_sets_flatten_a_curve_only_where_recall_dried_up(transactional_db):
+    endless = [opinion("agree", "Why.", word) for word in ("air", "time", "jobs", "noise")]
+    items = [
+        NewItem(
+            str(number),
+            fields={"statement": "Buses should be free."},
+            candidates={"asked": endless[:size], "recalled": endless[:size], "plain": [opinion("agree")]},
+            provenance={"asked": {"clusters": CLUSTERS}, "recalled": {"steps": [2, size]}},
+        )
+        for number, size in enumerate([2, 3, 3, 4])
+    ]
+    report = scored(study_of("opinion-sets", items), "perspective_diversity")
+    curves = [
+        (row["system"], row["opinions"], row["clusters"], row["items"]) for row in report.tables["saturation"]
+    ]
+    assert curves == [
+        ("asked", 1, 1, 3), ("asked", 2, 2, 3), ("asked", 3, 3, 3),
+        ("recalled", 2, 2, 4), ("recalled", 3, 2.75, 4), ("recalled", 4, 3, 4),
+    ]  # fmt: skip
+    assert one(report, "metric_settings")["note"].startswith("4 candidates of plain: the set has no criteria")
+
+
 def test_distinct_ngrams_stay_within_a_reason(transactional_db):
     short = [opinion("agree", "Yes, yes please"), opinion("agree", "Yes please!"), opinion("agree", " ")]
     report = scored(study_of("opinion-sets", sets(1, short=short)), "lexical_diversity")
@@ -132,3 +155,15 @@ def test_entailment_tells_opinions_that_fit_from_those_that_do_not(transactional
     assert (found["stance_fits_reason", "fits"], found["stance_fits_reason", "flipped"]) == (1, 0)
     assert found["criteria_follow", "fits"] > 0.8 > 0.2 > found["criteria_follow", "flipped"]
     assert found["bears_on_statement", "fits"] > 0.8
+
+
+@pytest.mark.models
+def test_all_published_sets_stand_beside_the_crowd_workers_opinions(transactional_db, shared_data):
+    study = study_of("opinion-sets", [])
+    run_command("import_opinions", study.slug, *sorted((shared_data / "opinion-sets").glob("*.tsv")))
+    report = scored(study, "semantic_diversity", "reason_clusters")
+    model, people = select(report, "metrics", measure="semantic_diversity", stance="")
+    assert (model["system"], model["items"], people["items"]) == ("gpt4", 67, 67)
+    # Hayati et al. report about 0.38 with a larger embedding model.
+    assert model["low"] < 0.38 < model["high"] < people["low"]
+    assert 1 < one(report, "people_needed", stance="")["people"] < 5

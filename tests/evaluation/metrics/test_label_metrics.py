@@ -45,7 +45,7 @@ def test_accuracy_and_macro_f1_equal_scikit_learn_overall_and_by_known_propertie
             row = one(report, "stance_accuracy" if label else "metrics", measure=measure, **where)
             assert (row["value"], row["items"]) == (pytest.approx(value), len(truth))
             assert row["low"] < value < row["high"]
-    assert one(report, "metric_settings")["note"] == "1 candidate: the prediction has no stance"
+    assert one(report, "metric_settings")["note"] == "1 candidate of m: the prediction has no stance"
 
 
 def test_feature_shares_count_a_turn_once_however_many_replies_its_item_has():
@@ -55,9 +55,9 @@ def test_feature_shares_count_a_turn_once_however_many_replies_its_item_has():
             fields={"dialogue": [{"speaker": "A", "text": "Go away."}]},
             candidates={"m": "Why?", "untagged": "No."},
             meta={"turn_tags": [{"kind": "hateful", "tags": tags}, {"kind": "reply", "tags": ["facts"]}]},
-            provenance={"m": {"tags": ["question"], "features": ["question", "facts"]}},
+            provenance={"m": {"tags": ["openness"], "features": ["openness", "facts"]}},
         )
-        for number, tags in enumerate([["question"], [], [], []])
+        for number, tags in enumerate([["openness"], [], [], []])
     ]
     report = scored(study_of("counter-speech", items), "features")
     shares = {
@@ -65,11 +65,11 @@ def test_feature_shares_count_a_turn_once_however_many_replies_its_item_has():
         for row in report.tables["feature_shares"]
     }
     assert shares == {
-        ("facts", "hateful turns", ""): (0, 4),
+        ("facts", "hateful turns", ""): (None, None),
         ("facts", "replies in the dialogues", ""): (4, 4),
         ("facts", "rated replies", "m"): (0, 4),
-        ("question", "hateful turns", ""): (1, 4),
-        ("question", "replies in the dialogues", ""): (0, 4),
-        ("question", "rated replies", "m"): (4, 4),
+        ("openness", "hateful turns", ""): (1, 4),
+        ("openness", "replies in the dialogues", ""): (0, 4),
+        ("openness", "rated replies", "m"): (4, 4),
     }
     assert one(report, "metrics", measure="share_of_asked_features")["value"] == 0.5

@@ -44,6 +44,14 @@ def test_a_bad_form_starts_nothing(signed_in, data, message):
     assert not study.jobs.exists()
 
 
+def test_texts_without_references_can_be_compared_with_a_named_system(signed_in):
+    study = study_of("pairwise", [NewItem("1", candidates={"gold": "One two.", "m": "One."})])
+    assert "Needs a reference system" in signed_in.get(PAGE).text
+    signed_in.post(PAGE, {"metrics": "rouge_l", "reference": "gold"})
+    run_in_foreground(study.jobs.get())
+    assert ">0.667<" in signed_in.get(PAGE).text
+
+
 def test_a_viewer_sees_the_figures_but_cannot_score_and_an_outsider_sees_nothing(client):
     study = study_of("argument-triplets", rewrites())
     scored(study, "rouge_l")

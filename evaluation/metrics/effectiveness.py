@@ -1,0 +1,104 @@
+"""Effectiveness by a trained classifier, always shown beside how often that classifier is right."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from annotation.errors import UserError
+from evaluation.metrics.metric import EMPTY, Measure, Metric, Option, Result, Settings
+from evaluation.metrics.subjects import Subject
+from generation.training.cards import CARD, is_trained_folder, read_card
+from generation.training.effectiveness import EffectivenessClassifier
+from generation.training.shelf import find_trained
+
+if TYPE_CHECKING:
+    from evaluation.metrics.stored import Scored
+    from evaluation.metrics.summaries.means import Series
+    from evaluation.report.tables import Row
+
+_ORIGINAL = "(original)"
+
+
+def _folder(settings: Settings) -> Path:
+    name = settings["classifier"]
+    return Path(name) if is_trained_folder(name) else find_trained(name, anywhere=False) or Path(name)
+
+
+def _read(subject: Subject, settings: Settings) -> tuple[str, str, int] | None:
+    if subject.text is None:
+        return None
+    # Where the original is no system of the study, it is scored along with each rewrite.
+    originals = [] if subject.protocol.reference else subject.references(original_first=True)
+    try:
+        trained = (_folder(settings) / CARD).stat().st_mtime_ns
+    except (OSError, UserError):  # scoring will say what is wrong
+        trained = 0
+    return subject.text, originals[0] if originals else "", trained
+
+
+@lru_cache(maxsize=1)
+def _classifier(folder: Path, _trained: int) -> EffectivenessClassifier:
+    return EffectivenessClassifier(folder)
+
+
+def _compute(cases: list[Any], settings: Settings) -> list[Result]:
+    classifier = _classifier(_folder(settings), cases[0][2])
+    texts = sorted({text for case in cases for text in case[:2]})
+    found = dict(zip(texts, classifier.probabilities(texts), strict=True))
+    test = classifier.card.model["test"]
+    own = {"classifier_f1": test["macro F1"], "length_f1": test["length_f1"], "note": _remark(settings)}
+    return [
+        EMPTY
+        if (chance := found[text]) is None
+        else Result({"effectiveness": chance}, details={"original": found[original], **own})
+        for text, original, _ in cases
+    ]
+
+
+def _remark(settings: Settings) -> str:
+    card = read_card(_folder(settings), "effectiveness")
+    test, audience = card.model["test"], card.settings["audience"]
+    whose = f", for the audience “{audience}”" if audience else ""
+    return (
+        f"The classifier ({card.sha256[:12]}{whose}) has a macro F1 of {test['macro F1']:.2f} "
+        f"(95% interval {test['low']:.2f} to {test['high']:.2f}) on {test['texts']:,} texts of other "
+        f"debates. Guessing gives 0.50, and a text’s length alone {test['length_f1']:.2f}."
+        + " It was not shown to beat guessing, so these scores say little."
+        * bool(test["low"] <= 0.5)
+    )
+
+
+def against_original(series: "Series", scores: Sequence["Scored"], reference: str | None) -> list["Row"]:
+    from evaluation.metrics.summaries.means import changes
+
+    scored = [each for each in scores if not each.reason]
+    originals = {
+        each.item: each.details["original"] for each in scored if each.details["original"] is not None
+    }
+    if originals and not reference:
+        series, reference = replace(series, by_system=series.by_system | {_ORIGINAL: originals}), _ORIGINAL
+    own = {name: scored[-1].details[name] for name in ("classifier_f1", "length_f1", "note")}
+    return [row | own for row in changes(series, reference) if row["b"] == reference]
+
+
+EFFECTIVENESS = Metric(
+    "effectiveness",
+    "Effectiveness by a classifier",
+    "The probability that a text is effective, by the trained classifier {classifier}.",
+    "texts",
+    (Measure("effectiveness"),),
+    _read,
+    _compute,
+    (
+        Option(
+            "classifier",
+            "Effectiveness classifier",
+            "",
+            "A folder from `train effectiveness`.",
+            required=True,
+        ),
+    ),
+    remark=_remark,
+)
