@@ -1,5 +1,7 @@
 """Agreement between each two raters."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 
@@ -19,7 +21,7 @@ def draw_heat_map(spec: HeatMap, axis: str, palette: Palette) -> Axes:
     for a, b, value in spec.pairs:
         column, row = sorted((places[a], places[b]))
         values[row - 1, column] = np.nan if value is None else value
-    labels = [fitted(name, 16, 1) for name in names]
+    labels = [fitted(name, 20, 1) for name in names]
     margin = inches_of(labels) + 0.14
     with_figures = len(names) <= _MOST_RATERS_WITH_FIGURES
     cell = min(0.65, max((WIDTH - margin - 0.3) / size, 0.36 if with_figures else 0.16))
@@ -30,8 +32,13 @@ def draw_heat_map(spec: HeatMap, axis: str, palette: Palette) -> Axes:
     bottom = below + (0.25 if upright else margin)
     axes = frame(side, left=left, right=width - left - side, bottom=bottom, width=width)
     scale = diverging(palette)
-    mesh = axes.pcolormesh(np.ma.masked_invalid(values), cmap=scale, vmin=-1, vmax=1, edgecolors="face")
-    axes.set_ylim(size, 0)
+    mesh = axes.pcolor(np.ma.masked_invalid(values), cmap=scale, vmin=-1, vmax=1, edgecolors="face")
+    # Faint rules lead the eye across the blanks of raters who share nothing.
+    steps = np.arange(size + 1)
+    rules: dict[str, Any] = {"color": palette.rule, "linewidth": 0.5, "zorder": 0}
+    axes.hlines(steps, 0, np.minimum(steps + 1, size), **rules)
+    axes.vlines(steps, np.maximum(steps - 1, 0), size, **rules)
+    axes.set(xlim=(0, size), ylim=(size, 0))
     axes.set_xticks(np.arange(size) + 0.5, labels[:-1], rotation=0 if upright else 90)
     axes.set_yticks(np.arange(size) + 0.5, labels[1:])
     axes.tick_params(labelcolor=palette.ink)

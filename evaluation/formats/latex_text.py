@@ -41,7 +41,7 @@ def escaped(text: str) -> str:
 
 
 def printed_length(text: str) -> int:
-    return sum(8 if "U+" in _letter(letter) else 1 for letter in text)
+    return sum(9 if "U+" in _letter(letter) else 1 for letter in text)
 
 
 def _word(word: str) -> str:
@@ -56,7 +56,7 @@ def _word(word: str) -> str:
 def _letter(letter: str) -> str:
     if letter in _SPECIAL or letter.isascii():
         return _SPECIAL.get(letter, letter)
-    base, *accents = unicodedata.normalize("NFD", letter)
+    base, *accents = list(unicodedata.normalize("NFD", letter))
     if base.isascii() and base.isalpha() and accents and all(accent in _ACCENTS for accent in accents):
         spelled = r"\i" if base == "i" and accents[0] not in "\u0323\u0327" else base
         for accent in accents:

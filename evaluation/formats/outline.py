@@ -85,17 +85,13 @@ def _question(document: Document, question: Asked, rows: _Unplaced) -> Section:
     key, plots = question.key, Plots(document, question)
     groups = _groups(document, question)
     shown = ["human"] if "human" in groups else groups
-    lead = question.prompt + " (The current protocol no longer asks this.)" * question.dropped
+    prompt = "" if question.prompt == key else question.prompt  # a file’s column has no prompt
+    lead = prompt + " (The current protocol no longer asks this.)" * question.dropped
 
     def take(*names: str, group: Any = "human" if "human" in groups else shown.__contains__) -> list[Grid]:
         return [grid for name in names for grid in rows.take(name, key, group=group)]
 
     figures = take("scores", "choices", "written")
-    for grid in figures if question.high is not None else ():
-        high = Column(f"{question.high:g} or more", "figure")
-        grid.columns = [
-            high if each.heading == words.heading("share_high") else each for each in grid.columns
-        ]
     charts = plots.means(shown) + plots.shares(shown) + plots.ranking(shown) + plots.distribution(shown)
     alpha = document.rows("agreement", question=key, group="human", measure="alpha")
     sentences = [_alpha_sentence(row) for row in alpha] if groups else ["Nobody has answered this yet."]
@@ -110,6 +106,10 @@ def _question(document: Document, question: Asked, rows: _Unplaced) -> Section:
         Part("For each cohort", grids=take(*per_group, group=_is_cohort), folded=True),
         Part("For each judge", grids=take(*per_group, group=_is_model), folded=True),
     ]
+    if question.high is not None:
+        unnamed, high = words.heading("share_high"), Column(f"{question.high:g} or more", "figure")
+        for grid in (grid for part in parts for grid in part.grids):
+            grid.columns = [high if each.heading == unnamed else each for each in grid.columns]
     return Section(f"q{document.questions.index(question) + 1}", question.name, lead, parts)
 
 

@@ -97,6 +97,8 @@ class Plots:
         if all(row["value"] is None for row in rows):
             return []
         axis = f"{self.question.name}: {words.measure_name(rows[0]['measure'])}"
+        if any(row["value"] is None for row in rows):
+            axis += "; blank where undefined"
         spec = HeatMap(axis, tuple((row["a"], row["b"], row["value"]) for row in rows))
         return [self._chart("raters", "Agreement between each two raters", spec)]
 

@@ -50,8 +50,8 @@ def _document_without(document: Document, name: str, items: set[str]) -> Documen
     report, source = document.report, document.source
     for table, columns in _RATER_COLUMNS.items():
         report.tables[table] = [row for row in report.tables[table] if name not in map(row.get, columns)]
-    for name in ("disputed", "item_scores"):
-        report.tables[name] = [row for row in report.tables[name] if row["item"] not in items]
+    for table in ("disputed", "item_scores"):
+        report.tables[table] = [row for row in report.tables[table] if row["item"] not in items]
     if items:
         report.notes.append(
             f"On {timezone.now():%d %B %Y} a rater was erased, "

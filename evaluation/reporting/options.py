@@ -37,7 +37,7 @@ class Options:
         chosen = {each.name: given.get(each.name) for each in fields(cls)}
         for name in ("raters", "without_raters"):
             chosen[name] = tuple(sorted(set(chosen[name] or ())))
-        return cls(**{name: value for name, value in chosen.items() if value not in (None, "")})  # type: ignore[arg-type]
+        return cls(**{name: value for name, value in chosen.items() if value not in (None, "")})
 
     @property
     def changed(self) -> dict[str, Any]:

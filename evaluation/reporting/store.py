@@ -123,11 +123,7 @@ def fingerprint(study: Study) -> str:
         (study.current_version_id, study.simulated, study.plan.human_share),
         list(ratings),
         list(raters.values_list("name", "kind", "excluded_at", "exclusion_reason", "ending")),
-        list(
-            study.items.values_list("batch__name", "role")
-            .annotate(Count("pk"), Sum("pk"))
-            .order_by("pk__sum")
-        ),
+        sorted(study.items.values_list("batch__name", "role").annotate(Count("pk"), Sum("pk"))),
         Candidate.objects.filter(item__study=study).aggregate(Count("pk"), Max("pk")),
         list(study.scorings.order_by("pk").values_list("pk", "changed_at")),
     ]

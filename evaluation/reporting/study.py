@@ -90,9 +90,8 @@ def protocol_with_dropped(study: Study, answered: Collection[str]) -> Protocol:
         return current
     # Not validated: stages and conditions of different versions need not fit, and a report uses neither.
     settings = {name: getattr(current, name) for name in Protocol.model_fields}
-    return Protocol.model_construct(
-        **settings | {"questions": list(questions.values()), "reference": reference}
-    )
+    settings.update(questions=list(questions.values()), reference=reference)
+    return Protocol.model_construct(**settings)
 
 
 def _reporting(rows: Iterable[AnswerRow], expected: int, on_progress: OnProgress) -> Iterator[AnswerRow]:

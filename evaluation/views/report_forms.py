@@ -43,7 +43,7 @@ class OptionsForm(forms.Form):
 
     def __init__(self, study: Study, data: QueryDict) -> None:
         super().__init__(data)
-        self.study = study
+        self.study, self.query = study, data
         self.options = Options()
         self.columns: dict[str, list[str]] = {}
 
@@ -72,7 +72,7 @@ class OptionsForm(forms.Form):
         for name, (everything, found) in offers.items():
             field = self.fields[name]
             assert isinstance(field, _Name)
-            listed = dict.fromkeys([*found, *filter(None, self.data.getlist(name))])
+            listed = dict.fromkeys([*found, *filter(None, self.query.getlist(name))])
             field.choices = [("", everything)] * bool(everything) + [(each, each) for each in listed]
             if not listed:
                 del self.fields[name]
