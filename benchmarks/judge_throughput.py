@@ -68,7 +68,7 @@ def rate_together(raters: list[Rater], label: str, done: Callable[[], bool]) -> 
         cycles = [cycle for each in pool.map(lambda rater: rater.rate_until(done), raters) for cycle in each]
     median, slow = statistics.median(cycles), statistics.quantiles(cycles, n=20)[-1]
     print(f"Rating {label}: median {1000 * median:.0f} ms, 95th percentile {1000 * slow:.0f} ms")
-    return median
+    return float(median)
 
 
 def measure(site: Deployment, server: ModelServer) -> bool:

@@ -8,8 +8,8 @@ from django.conf import settings
 from kombu.transport import filesystem
 
 
-class FileChannel(filesystem.Channel):  # type: ignore[misc]
-    def _get(self, queue: str) -> Any:
+class FileChannel(filesystem.Channel):
+    def _get(self, queue: str, timeout: float | None = None) -> Any:
         try:
             return super()._get(queue)
         except ValueError:
@@ -18,7 +18,7 @@ class FileChannel(filesystem.Channel):  # type: ignore[misc]
             raise Empty from None
 
 
-class FileTransport(filesystem.Transport):  # type: ignore[misc]
+class FileTransport(filesystem.Transport):
     Channel = FileChannel
 
 

@@ -59,18 +59,23 @@ def start_job(
 def continue_job(
     job: Job, *, arguments: Mapping[str, Any], units: Mapping[str, Any], concurrency: int, foreground: bool
 ) -> None:
-    """Go on with an unfinished job under new settings. `units` are all that is still to do."""
+    """Go on with an unfinished job under new settings, and with `units` to do.
+
+    A paused job drops its other waiting units. A running one keeps them: someone still wants those.
+    """
     _check_concurrency(concurrency)
     lock_job(job)
     known = {key: (pk, state) for pk, key, state in job.units.values_list("pk", "key", "state")}
     unwanted = [pk for key, (pk, state) in known.items() if key not in units and state == "waiting"]
+    if job.state == State.RUNNING:
+        unwanted = []
     again = [pk for key, (pk, state) in known.items() if key in units and state == "failed"]
     for start in range(0, max(len(unwanted), len(again)), 5000):
         job.units.filter(pk__in=unwanted[start : start + 5000]).delete()
         job.units.filter(pk__in=again[start : start + 5000]).update(**_FRESH)
     _add_units(job, {key: each for key, each in units.items() if key not in known})
-    job.arguments, job.concurrency = dict(arguments), concurrency
-    job.save(update_fields=["arguments", "concurrency"])
+    job.arguments, job.concurrency, job.revision = dict(arguments), concurrency, job.revision + 1
+    job.save(update_fields=["arguments", "concurrency", "revision"])
     _set_running(job, foreground)
 
 

@@ -18,7 +18,9 @@ OPEN = (State.WAITING, State.LEASED)
 def lock_job(job: Job) -> None:
     """Wait for other changes to the job, and read what they left."""
     locked = Job.objects.select_for_update(no_key=True)
-    job.refresh_from_db(from_queryset=locked, fields=["state", "concurrency", "message", "warnings"])
+    job.refresh_from_db(
+        from_queryset=locked, fields=["state", "revision", "concurrency", "message", "warnings"]
+    )
 
 
 def in_hand(job: Job) -> QuerySet[JobUnit]:

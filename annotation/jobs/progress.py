@@ -63,7 +63,9 @@ class Progress:
 
     @property
     def lacks_worker(self) -> bool:
-        return self.running and not self.in_hand and timezone.now() - self.job.created_at > PATIENCE
+        # A live worker announces a waiting job every few seconds, even when it is too busy to take it.
+        signs = filter(None, [self.job.created_at, self.job.announced_at, self.job.foreground_until])
+        return self.running and not self.in_hand and timezone.now() - max(signs) > PATIENCE
 
 
 def progress_of(job: Job) -> Progress:

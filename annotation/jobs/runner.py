@@ -11,6 +11,7 @@ import time
 import uuid
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
@@ -56,7 +57,7 @@ class Run:
         threads: int,
         foreground: bool = False,
         must_stop: Callable[[], bool] = lambda: False,
-        on_beat: Callable[[], None] = lambda: None,
+        on_beat: Callable[[], object] = lambda: None,
     ) -> None:
         self.job, self.threads, self.foreground = job, threads, foreground
         self.must_stop, self.on_beat = must_stop, on_beat
@@ -66,27 +67,36 @@ class Run:
         self.stopping = threading.Event()
         self.ended = threading.Event()
         self.has_claimed = False
+        # A run works by the settings that it began with, so it stops once they are replaced.
+        self.revision = job.revision
 
     def run(self) -> None:
         """Work until the job stops or, in a worker, until there is nothing left to claim."""
         heartbeat = threading.Thread(target=self._beat, daemon=True)
         heartbeat.start()
         try:
-            try:
-                self.work: Work = kind_of(self.job)(self.job)
-            except Exception as error:
-                self._pause(_explained(error, self.job))
-                return
-            try:
-                self._dispatch()
-            finally:
-                self.work.close()
+            self._work()
+        except Job.DoesNotExist:  # its study has been deleted
+            pass
+        except Exception:
+            # Left to lapse, the leases count as attempts, so a unit cannot crash runs for ever.
+            self.held.clear()
+            raise
         finally:
             self.stopping.set()
             self.ended.set()
             if self.held:
                 leases.release_units(list(self.held), self.holder)
             heartbeat.join(GRACE_SECONDS)
+
+    def _work(self) -> None:
+        try:
+            self.work: Work = kind_of(self.job)(self.job)
+        except Exception as error:
+            self._pause(_explained(error, self.job))
+            return
+        with closing(self.work):
+            self._dispatch()
 
     def _dispatch(self) -> None:
         performed: list[_Performed] = []
@@ -159,7 +169,7 @@ class Run:
         warnings = list(dict.fromkeys(self.job.warnings + given))[:MOST_WARNINGS]
         if warnings != self.job.warnings:
             jobs.update(warnings=warnings)
-        if self.job.state != Job.State.RUNNING:
+        if self.job.state != Job.State.RUNNING or self.job.revision != self.revision:
             self.stopping.set()
         if self.stopping.is_set():
             return []
@@ -197,7 +207,7 @@ class Run:
 
     def _pause(self, reason: str) -> None:
         self.stopping.set()
-        running = Job.objects.filter(pk=self.job.pk, state=Job.State.RUNNING)
+        running = Job.objects.filter(pk=self.job.pk, state=Job.State.RUNNING, revision=self.revision)
         running.update(state=Job.State.PAUSED, message=reason)
 
     @transaction.atomic
@@ -238,7 +248,7 @@ class Run:
                     if self.foreground:
                         jobs.update(foreground_until=timezone.now() + leases.LEASE)
                     self.on_beat()
-                except _DATABASE_AWAY:
+                except (*_DATABASE_AWAY, Job.DoesNotExist):
                     connection.close()
         finally:
             connection.close()

@@ -72,8 +72,10 @@ class _Display:
     def __enter__(self) -> "_Display":
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         self.bar.close()
+        if isinstance(error, Job.DoesNotExist):
+            raise UserError(f"Job {self.key} was deleted with its study.") from None
 
     def refresh(self) -> Progress:
         progress = progress_of(Job.objects.get(pk=self.key))

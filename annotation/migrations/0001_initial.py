@@ -437,6 +437,7 @@ class Migration(migrations.Migration):
                 ("kind", models.CharField(max_length=40)),
                 ("title", models.TextField()),
                 ("arguments", models.JSONField(default=dict)),
+                ("revision", models.PositiveIntegerField(default=1)),
                 ("concurrency", models.PositiveSmallIntegerField(default=1)),
                 (
                     "state",

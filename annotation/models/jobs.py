@@ -20,6 +20,8 @@ class Job(models.Model):
     kind = models.CharField(max_length=40)
     title = models.TextField()
     arguments = models.JSONField(default=dict)
+    # Raised whenever the arguments change.
+    revision = models.PositiveIntegerField(default=1)
     # The most units in hand at once, over all processes.
     concurrency = models.PositiveSmallIntegerField(default=1)
     state = models.CharField(max_length=10, choices=State, default=State.RUNNING, db_index=True)

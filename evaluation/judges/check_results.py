@@ -46,7 +46,7 @@ def check_findings(job: Job) -> tuple[Questionnaire, list[Finding]]:
     failed: Counter[int] = Counter()
     for (index, _), state, result in job.units.order_by("pk").values_list("input", "state", "result"):
         failed[index] += state == JobUnit.State.FAILED
-        if state == JobUnit.State.DONE:
+        if result is not None:
             runs[index].append(result)
     findings = []
     for index, condition in enumerate(job.arguments["conditions"]):

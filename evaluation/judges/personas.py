@@ -56,7 +56,7 @@ def save_persona(
     if name.casefold() == NO_PERSONA:
         raise UserError(f"“{name}” stands for no persona. Choose another name.")
     persona = SavedPersona(study=study, name=name, text=text.replace("\r\n", "\n").strip(), cohort=cohort)
-    persona.pk = replacing and replacing.pk
+    persona.pk = replacing.pk if replacing else None
     try:
         with transaction.atomic():
             persona.save()
@@ -68,22 +68,18 @@ def opening_messages(instructions: str, persona: str, wording: str) -> list[Mess
     """The instructions, then the persona: in that order, all judges of a study share a prefix."""
     if not persona:
         return [{"role": "system", "content": instructions}]
-    who, _, description = persona.partition("\n")
-    who = _OPENING.sub("", who).strip().removesuffix(".")
+    who = persona.partition("\n")[0]
     if wording == "imagine":
-        role = f"Imagine that you are this person: {who}. Answer as they would."
+        role = f"Imagine that you are the person described here.\n{who}\nAnswer as they would."
     else:
-        described = f"\n{description.strip()}" if description and wording != "from-now-on" else ""
-        role = f"From now on you are this person: {who}.{described}\nGive that person’s own answers."
+        text = who if wording == "from-now-on" else persona
+        role = f"From now on you are the person described here.\n{text}\nGive that person’s own answers."
     if wording != "primed":
         return [{"role": "system", "content": f"{instructions}\n\n# Who you are\n\n{role}"}]
     return [
         {"role": "system", "content": instructions},
         {"role": "user", "content": role},
-        {
-            "role": "assistant",
-            "content": f"I am this person: {who}. Every answer I give will be my own view.",
-        },
+        {"role": "assistant", "content": "I am that person. Every answer I give will be my own view."},
     ]
 
 

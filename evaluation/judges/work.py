@@ -7,7 +7,7 @@ from django.urls import reverse
 
 from annotation.errors import UserError
 from annotation.jobs import PauseJob, Unit
-from annotation.models import Item, Job, JobUnit, Rating
+from annotation.models import Item, Job, Rating
 from evaluation.judges.identity import Configuration, Judge
 from evaluation.judges.judging import Judgement, NoJudgement, Sitting
 from evaluation.judges.prompt import PROMPT_VERSION
@@ -64,10 +64,11 @@ class Trial(ModelWork):
 
 def trial_results(job: Job) -> list[dict[str, Any]]:
     protocol = job.study.versions.get(pk=job.arguments["version"]).protocol
-    done = job.units.filter(state=JobUnit.State.DONE).order_by("pk").values_list("key", "result")
+    results = job.units.order_by("pk").values_list("key", "result")
     return [
         {**result, "judge": name, "sheet": answer_sheet(protocol, result["answers"], result["positions"])}
-        for name, result in done
+        for name, result in results
+        if result is not None
     ]
 
 

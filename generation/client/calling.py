@@ -9,7 +9,9 @@ from annotation.errors import UserError
 from annotation.jobs import PauseJob, Unit
 from generation.client.server import Exchange, Fault, Server
 
-MOST_TRIES = 4
+MOST_TRIES = 6
+# Fewer for a server that has never answered, whose address is more likely wrong than busy.
+MOST_FIRST_TRIES = 3
 FIRST_WAIT_SECONDS = 0.5
 LONGEST_BACKOFF_SECONDS = 60
 # A rate limit that lets no call through for this long is a daily quota, not a pace.
@@ -32,6 +34,7 @@ class Caller:
         self.quiet_until = 0.0
         self.limited_since: float | None = None
         self.failures_in_a_row = 0
+        self.has_answered = False
 
     def call(
         self, unit: Unit, wanted: dict[str, Any], send: Callable[[dict[str, Any]], Exchange]
@@ -42,6 +45,7 @@ class Caller:
             self._keep_quiet(unit)
             request = self._adapted(wanted)
             exchange = send(request)
+            self.has_answered |= exchange.fault is not Fault.UNREACHABLE
             if exchange.fault in (None, Fault.MODERATED, Fault.TOO_LONG):
                 self.failures_in_a_row, self.limited_since = 0, None
                 return exchange
@@ -50,10 +54,15 @@ class Caller:
                 self._drop(unit, request, exchange)
             elif exchange.fault is Fault.RATE_LIMIT:
                 self._slow_down(exchange, limits := limits + 1)
-            elif (failures := failures + 1) < MOST_TRIES and exchange.fault is not Fault.REJECTED:
+            elif (failures := failures + 1) < self._most_tries(exchange):
                 unit.sleep(max(min(exchange.retry_after or 0, LONGEST_BACKOFF_SECONDS), _backoff(failures)))
             else:
                 raise self._given_up(exchange)
+
+    def _most_tries(self, exchange: Exchange) -> int:
+        if exchange.fault is Fault.REJECTED:
+            return 1
+        return MOST_TRIES if self.has_answered else MOST_FIRST_TRIES
 
     def _adapted(self, wanted: dict[str, Any]) -> dict[str, Any]:
         rejected, request = self.rejected.get(wanted["model"], set()).copy(), dict(wanted)

@@ -135,7 +135,7 @@ def _respelled(value: Any, schema: Schema) -> Any:
     if isinstance(value, str):
         return storable(value)
     if isinstance(value, list):
-        items = next((each["items"] for each in options if "items" in each), {})
+        items: Schema = next((each["items"] for each in options if "items" in each), {})
         return [_respelled(each, items) for each in value]
     if not isinstance(value, dict):
         return value

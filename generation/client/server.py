@@ -16,7 +16,7 @@ from generation.client.replies import dig, storable
 
 TIMEOUT_SECONDS = 600
 CONNECT_SECONDS = 10
-# Shorter keys are placeholders such as "none", and hiding those would damage replies.
+# A shorter key may be a word such as "none", so it is hidden in errors only, not in a model's text.
 SHORTEST_SECRET = 8
 _NO_CREDIT = re.compile(r"insufficient_quota|credit_balance|credit balance|billing_not|spend_limit_exceeded")
 _BAD_KEY = re.compile(r"invalid_api_key|api key not valid|(invalid|incorrect) api key")
@@ -114,20 +114,22 @@ class Server:
             cause = error.__cause__
             unreachable = isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout)
             fault = Fault.UNREACHABLE if unreachable else Fault.PASSING
-            reason = self._hidden(str(cause or "") or error.message)
+            reason = self._hidden(str(cause or "") or error.message, in_error=True)
             return Exchange(None, "", time.monotonic() - started, fault=fault, error=reason)
-        seconds, text = time.monotonic() - started, self._hidden(response.text)
+        seconds, status, text = time.monotonic() - started, response.status_code, self._hidden(response.text)
         body = parse_body(text)
-        fault, message, parameter = _diagnose(response.status_code, text, body, request)
-        return Exchange(
-            response.status_code, text, seconds, body, response.headers, fault, message, parameter
-        )
+        found, message, parameter = _diagnose(status, text, body, request)
+        if found:
+            text, message = self._hidden(text, in_error=True), self._hidden(message, in_error=True)
+        return Exchange(status, text, seconds, body, response.headers, found, message, parameter)
 
-    def _hidden(self, text: str) -> str:
-        # Some servers quote the key back in their errors.
-        if len(self._key) >= SHORTEST_SECRET:
-            for spelling in (self._key, self._key.replace("/", "\\/")):
+    def _hidden(self, text: str, *, in_error: bool = False) -> str:
+        # Some servers quote the key back.
+        for spelling in {self._key, json.dumps(self._key)[1:-1], self._key.replace("/", "\\/")}:
+            if len(self._key) >= SHORTEST_SECRET:
                 text = text.replace(spelling, "[key]")
+            elif self._key and in_error:
+                text = re.sub(rf"(?<!\w){re.escape(spelling)}(?!\w)", "[key]", text)
         return storable(text)
 
 

@@ -57,7 +57,13 @@ class ModelWork(Work):
             calls.budget_tokens and f"{calls.budget_tokens:,} tokens",
         ]
         if budget := " and ".join(str(limit) for limit in limits if limit):
-            facts.append(("Budget", budget, reverse("job-budget", args=[job.study.slug, job.pk])))
+            facts.append(
+                (
+                    "Budget",
+                    f"{budget} (change)" if job.state == Job.State.PAUSED else budget,
+                    reverse("job-budget", args=[job.study.slug, job.pk]),
+                )
+            )
         return facts
 
 
@@ -76,5 +82,6 @@ def change_budget(job: Job, budget: float | None, budget_tokens: int | None) -> 
         raise UserError("This job was started without a budget in money. Set one in tokens.")
     new = CallSettings.checked(**old.model_dump() | {"budget": budget, "budget_tokens": budget_tokens})
     job.arguments["calls"] = new.model_dump()
-    job.save(update_fields=["arguments"])
+    job.revision += 1
+    job.save(update_fields=["arguments", "revision"])
     resume_job(job)

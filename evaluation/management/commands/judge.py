@@ -96,9 +96,10 @@ class Command(base.Command):
                 self.stdout.write(f"{tally.rater.name}: items {tally.items:,}, {counts}")
         if job:
             self._account_for(job)
-            if absent := len(JudgeRun(run.study, {**run.options, "keep_failures": True}).tasks):
+            unrated = JudgeRun(run.study, {**run.options, "keep_failures": True}).tasks
+            if absent := len({task.key for task in unrated} & {task.key for task in run.tasks}):
                 raise UserError(
-                    f"The server failed, so {absent:,} ratings are still missing. Run this again."
+                    f"The server failed, so ratings are still missing ({absent:,}). Run this again."
                 )
 
     def _account_for(self, job: Job) -> None:

@@ -9,10 +9,11 @@ from django.utils import timezone
 
 from annotation.errors import UserError
 from annotation.jobs import PauseJob, cancel_job, leases, pause_job, resume_job, retry_failures
+from annotation.jobs.control import continue_job
 from annotation.jobs.progress import progress_of
 from annotation.jobs.queue import sweep
 from annotation.jobs.terminal import run_in_foreground
-from annotation.models import Job, JobUnit
+from annotation.models import Job, JobUnit, Study
 from tests.support.deployment import wait_for
 from tests.support.jobs import states, work_on
 
@@ -225,3 +226,21 @@ def test_time_left_follows_the_pace(job_of):
     lease(job, 60)
     JobUnit.objects.filter(key__in="1234").update(state="done", finished_at=now)
     assert progress_of(job).seconds_left == pytest.approx(150, rel=0.05)
+
+
+def test_new_settings_reach_a_job_that_is_running(job_of):
+    def perform(self, unit):
+        if unit.input == 1:
+            new = {"arguments": {"budget": 2}, "units": {"3": 3}, "concurrency": 1, "foreground": True}
+            continue_job(Job.objects.get(), **new)
+        return self.job.arguments["budget"]
+
+    job = job_of(2, arguments={"budget": 1}, perform=perform)
+    run_in_foreground(job)
+    assert list(job.units.order_by("pk").values_list("result", flat=True)) == [1, 2, 2]
+
+
+def test_deleting_the_study_ends_its_job_with_a_message(job_of):
+    job = job_of(2, perform=lambda self, unit: Study.objects.get().delete())
+    with pytest.raises(UserError, match="deleted with its study"):
+        run_in_foreground(job)

@@ -81,7 +81,7 @@ def test_a_failure_is_stored_as_one_reported_and_replaced_on_retry(judge, model_
 
 def test_an_outage_is_not_counted_against_the_model(judge, model_server):
     make_study(items=2)
-    model_server.script(*[error(500, "Down.")] * 4)
+    model_server.script(*[error(500, "Down.")] * 6)
     with pytest.raises(CommandError, match="still missing"):
         judge("--concurrency", 1)
     assert Rating.objects.count() == 1

@@ -99,7 +99,7 @@ def test_a_server_that_ignores_the_schema_is_corrected_and_still_sent_it(asking,
         (completion({"score": 3}, finish_reason="content_filter"), ["refused"]),
         ("I’m sorry, but I can’t help with that.", ["refused"]),
         (error(403, "Your input was flagged by moderation."), ["refused"]),
-        (error(500, "Oops."), ["error"] * 4),
+        (error(500, "Oops."), ["error"] * 6),
         (error(400, "Bad messages."), ["error"]),
     ],
 )
@@ -230,3 +230,11 @@ def test_a_bad_address_is_refused_without_being_quoted(url):
     with pytest.raises(UserError, match="A base URL") as refusal:
         find_address(base_url=url)
     assert "secret" not in str(refusal.value)
+
+
+def test_a_short_key_is_hidden_in_errors_and_spoils_no_reply(asking, model_server, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "plum")
+    model_server.script("A plum.", error(401, "Unknown key plum."))
+    job = work_on(asking(2, schema=None))
+    assert results(job) == ["A plum.", None]
+    assert "plum" not in job.message + ModelCall.objects.latest("pk").reply
