@@ -29,6 +29,10 @@ def insert_rows(model: type[models.Model], fields: Sequence[str], rows: Iterable
 
 
 def _prepare(field: "models.Field[Any, Any]", value: Any) -> Any:
+    if value is None and field.null:
+        return None
+    if isinstance(field, models.DecimalField):
+        return str(value)
     if isinstance(field, models.JSONField):
         return json.dumps(value)
     if isinstance(field, models.DateTimeField):
@@ -37,5 +41,15 @@ def _prepare(field: "models.Field[Any, Any]", value: Any) -> Any:
 
 
 def _csv_cell(value: Any) -> str:
+    if isinstance(value, bytes):
+        return "\\x" + value.hex()
     # COPY reads an empty unquoted cell as NULL, and an empty quoted one as "".
     return "" if value is None else '"' + str(value).replace('"', '""') + '"'
+
+
+def refresh_statistics(*changed: type[models.Model]) -> None:
+    """After many rows were added, so that PostgreSQL does not plan for the tables as they were."""
+    if connection.vendor == "postgresql":
+        tables = ", ".join(connection.ops.quote_name(model._meta.db_table) for model in changed)
+        with connection.cursor() as cursor:
+            cursor.execute(f"ANALYZE (SKIP_LOCKED) {tables}")

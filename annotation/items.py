@@ -7,14 +7,15 @@ from typing import Any
 
 from django.db import transaction
 
-from annotation.bulk import insert_rows
+from annotation.bulk import insert_rows, refresh_statistics
 from annotation.errors import UserError
-from annotation.models import Batch, Candidate, Item, Study
+from annotation.models import Batch, Candidate, Item, Place, Study
 from annotation.places import open_places
 from annotation.studies import lock_study
 
 MOST_ERRORS = 5
 _LOOKUP_SIZE = 2000
+_MANY = 500
 
 
 @dataclass(frozen=True)
@@ -112,6 +113,8 @@ def store_items(
         ),
     )
     open_places(study, first_new_item=min(keys.values()))
+    if len(new) >= _MANY:
+        transaction.on_commit(lambda: refresh_statistics(Item, Place), robust=True)
     return StoredItems(len(new), len(items) - len(new), batch)
 
 

@@ -7,6 +7,7 @@ pytest_plugins = [
     "tests.support.browser",
     "tests.support.builders",
     "tests.support.deployment",
+    "tests.support.services",
     "tests.support.jobs",
     "tests.support.model_server",
     "tests.support.local_models",

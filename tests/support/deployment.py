@@ -33,7 +33,8 @@ def wait_for(condition, seconds=90, what="the condition"):
 
 
 def fetch(url):
-    return urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url, timeout=30)
+    handlers = [urllib.request.ProxyHandler({}), urllib.request.HTTPCookieProcessor()]
+    return urllib.request.build_opener(*handlers).open(url, timeout=30)
 
 
 class Deployment:

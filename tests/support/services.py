@@ -1,0 +1,86 @@
+"""PostgreSQL and Redis servers of a test's own, on loopback, which it may stop and start."""
+
+import contextlib
+import glob
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+
+import pytest
+
+from tests.support.deployment import free_port, wait_for
+
+
+class PostgreSQL:
+    def __init__(self, folder, programs):
+        self.folder, self.programs, self.port = folder, programs, free_port()
+        self.url = f"postgres://postgres@127.0.0.1:{self.port}/postgres"
+        # PostgreSQL refuses to run as root.
+        self.user = "postgres" if os.geteuid() == 0 else None
+        if self.user:
+            shutil.chown(folder, self.user)
+        self._run("initdb", "--auth=trust", "--username=postgres", "--encoding=UTF8", "--no-sync")
+
+    def _run(self, program, *arguments, check=True):
+        command = [f"{self.programs}/{program}", "-D", f"{self.folder}/data", *arguments]
+        subprocess.run(command, user=self.user, cwd="/", check=check, stdout=subprocess.DEVNULL)
+
+    def start(self):
+        options = f"-h 127.0.0.1 -p {self.port} -k {self.folder}"
+        self._run("pg_ctl", "start", "-l", f"{self.folder}/log", "-o", options)
+
+    def crash(self):
+        """Stop without a checkpoint, so that the next start has to recover."""
+        self._run("pg_ctl", "stop", "-m", "immediate", check=False)
+
+
+@contextlib.contextmanager
+def running_postgresql():
+    found = sorted(glob.glob("/usr/lib/postgresql/*/bin/initdb")) or [shutil.which("initdb")]
+    if not found[-1]:
+        pytest.skip("PostgreSQL's initdb is not installed")
+    with tempfile.TemporaryDirectory(prefix="jurybox-pg-") as folder:
+        server = PostgreSQL(folder, os.path.dirname(found[-1]))
+        server.start()
+        try:
+            yield server
+        finally:
+            server.crash()
+
+
+class Redis:
+    def __init__(self):
+        self.port = free_port()
+        self.url = f"redis://127.0.0.1:{self.port}/0"
+
+    def start(self):
+        command = ["redis-server", "--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
+        self.process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+
+        def listens():
+            with contextlib.suppress(OSError), socket.create_connection(("127.0.0.1", self.port)):
+                return True
+
+        wait_for(listens, what="Redis")
+
+    def crash(self):
+        self.process.kill()
+        self.process.wait()
+
+
+@pytest.fixture
+def postgresql():
+    with running_postgresql() as server:
+        yield server
+
+
+@pytest.fixture
+def redis():
+    if not shutil.which("redis-server"):
+        pytest.skip("redis-server is not on PATH")
+    server = Redis()
+    server.start()
+    yield server
+    server.crash()
