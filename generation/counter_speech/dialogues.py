@@ -9,6 +9,8 @@ from annotation.files.table import Table
 from generation.cells import Cells, Ids, each_row
 
 COLUMNS = ("id", "dialogue", "hate_speech", "dialogue_id", "hateSpeech", "COUNTER_NARRATIVE", "reference")
+# The system of a reply that a person wrote.
+HUMAN = "human"
 HATEFUL_SPEAKER = "Speaker 1"
 REPLYING_SPEAKER = "Speaker 2"
 Turn = dict[str, str]
@@ -90,16 +92,16 @@ def _dialoconan(table: Table) -> list[Exchange]:
     for name, numbered in dialogues.items():
         numbers = sorted(numbered)
         turns = [numbered[number][0] for number in numbers]
-        for index, number in enumerate(numbers):
+        for index, place in enumerate(numbers):
             following = (
                 turns[index + 1] if index + 1 < len(turns) else {"speaker": REPLYING_SPEAKER, "text": ""}
             )
             if turns[index]["speaker"] == HATEFUL_SPEAKER and following["speaker"] == REPLYING_SPEAKER:
-                cells = numbered[number][1]
+                cells = numbered[place][1]
                 meta = {"source": cells.get("source")} if cells.get("source") else {}
                 so_far = turns[: index + 1]
                 exchanges.append(
-                    Exchange(f"{name}-{number}", so_far, following["text"], name, cells.get("TARGET"), meta)
+                    Exchange(f"{name}-{place}", so_far, following["text"], name, cells.get("TARGET"), meta)
                 )
     if not exchanges:
         raise UserError(f"{table.name} has no hateful turn (type HS) to reply to.")

@@ -11,9 +11,9 @@ from annotation.models import Study
 from annotation.protocol import Protocol
 from generation.answerers import Answerer, Ask
 from generation.client.prompts import Prompt
-from generation.counter_speech.dialogues import COLUMNS, REPLYING_SPEAKER, read_dialogues
+from generation.counter_speech.dialogues import COLUMNS, HUMAN, REPLYING_SPEAKER, read_dialogues
 from generation.counter_speech.features import FAMILIES, FEATURES, family_combinations, read_features
-from generation.counter_speech.importing import HUMAN, holds_dialogues, items_of
+from generation.counter_speech.importing import holds_dialogues, items_of
 from generation.prompt_files import Prompts, fill
 from generation.replies import read_reply
 from generation.runs.filling import stored_items
@@ -30,6 +30,7 @@ class FeaturesOption(Several):
 
 
 class CounterSpeechForm(RunForm):
+    trained_kind = "counter-speech"
     file = FileOption(
         label="Dialogues",
         help_text="A table in one of the three CONAN layouts, or with id and dialogue or hate_speech.",
@@ -119,5 +120,7 @@ def _features(inputs: Json, settings: Json) -> list[str]:
     chosen = set(settings["features"])
     for family in settings.get("families", []):
         draw = random.Random(f"{settings['seed']} {family} {inputs['dialogue'][-1]['text']}")
-        chosen |= set(FAMILIES[family]) & set(inputs["reference_features"]) or {draw.choice(FAMILIES[family])}
+        # A trained folder knows only the features of its data.
+        names = [name for name in FAMILIES[family] if name in settings.get("among", FEATURES)]
+        chosen |= set(names) & set(inputs["reference_features"]) or {draw.choice(names)}
     return [name for name in FEATURES if name in chosen]

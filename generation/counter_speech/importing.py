@@ -8,11 +8,9 @@ from annotation.items import NewItem
 from annotation.models import Study
 from annotation.protocol import Protocol
 from generation.cells import NamedFile
-from generation.counter_speech.dialogues import COLUMNS, Exchange, read_dialogues
+from generation.counter_speech.dialogues import COLUMNS, HUMAN, Exchange, read_dialogues
 from generation.runs.filling import add_systems
 from generation.runs.generator import field_of
-
-HUMAN = "human"
 
 
 def holds_dialogues(protocol: Protocol) -> bool:

@@ -21,14 +21,20 @@ from generation.prompt_files import fill, load_prompts
 from generation.runs.generator import field_of
 from generation.runs.optional_model import OptionalModelWork, start_pass
 from generation.runs.options import FileOption, OptionsForm
+from generation.training.shelf import find_taggers
+from generation.training.tagger import Tagger
+from generation.training.turn_features import tag_features
 
 THRESHOLD = 0.5
 COLUMNS = ("item", "turn", "system", "kind", "text", *FEATURES)
 
 
 class TagForm(OptionsForm):
+    trained_kind = "tagger"
     model = forms.CharField(
-        required=False, max_length=150, help_text="Without one, zero-shot entailment tags."
+        required=False,
+        max_length=150,
+        help_text="Or trained taggers, with commas. Without one, zero-shot entailment tags.",
     )
     threshold = forms.FloatField(
         initial=THRESHOLD,
@@ -56,9 +62,12 @@ def tag_turns(
 ) -> Job | None:
     """Tag what this tagger has not tagged yet. Another tagger's tags are replaced."""
     require_dialogues(study)
-    if foreground and not options.get("model"):
-        require_models("Tagging by entailment")
     tagger = options.get("model") or f"entailment-{options['threshold']:g}"
+    if trained := find_taggers(options.get("model") or "", anywhere=foreground):
+        tagger = "+".join(f"{each.folder.name}@{each.card.sha256[:12]}" for each in trained)
+        options = {**options, "model": ""}
+    if foreground and not options.get("model"):
+        require_models("A trained tagger" if trained else "Tagging by entailment")
     units = {
         f"Item “{item.external_id}”": item.pk
         for item in _items(study)
@@ -70,6 +79,7 @@ def tag_turns(
     prompts = load_prompts("counter-speech", options.get("prompts"))
     arguments = {
         "tagger": tagger,
+        "folders": [str(each.folder) for each in trained],
         "threshold": options["threshold"],
         "field": field_of(study.protocol, "dialogue"),
     }
@@ -107,6 +117,10 @@ def _items(study: Study) -> Iterator[Item]:
 
 
 class Tagging(OptionalModelWork):
+    def __init__(self, job: Job) -> None:
+        super().__init__(job)
+        self.trained = [Tagger(folder) for folder in job.arguments["folders"]]
+
     def perform(self, unit: Unit) -> tuple[list[dict[str, Any]], dict[int, list[str]]]:
         item = unit.query(lambda: Item.objects.prefetch_related("candidates").get(pk=unit.input))
         turns, candidates = item.fields[self.job.arguments["field"]], list(item.candidates.all())
@@ -134,6 +148,14 @@ class Tagging(OptionalModelWork):
     def tag(self, unit: Unit, messages: Sequence[Message]) -> list[list[str]]:
         if self.sampling:
             return [self._ask(unit, message) for message in messages]
+        if self.trained:
+            found = tag_features(
+                self.trained, [each.text for each in messages], [each.answers or "" for each in messages]
+            )
+            return [
+                [name for name in names if FEATURES[name].family in each.families]
+                for each, names in zip(messages, found, strict=True)
+            ]
         asked = [
             (index, name)
             for index, each in enumerate(messages)

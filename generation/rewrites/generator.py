@@ -34,6 +34,7 @@ TOPIC = ("topic", "category")
 
 
 class RewritesForm(RunForm):
+    trained_kind = "steering"
     file = FileOption(
         label="Arguments", help_text="A table with the columns id and original, and maybe topic."
     )
@@ -66,6 +67,12 @@ class RewritesForm(RunForm):
         label="Effective arguments",
         required=False,
         help_text="Where examples come from: a table with text and topic, and maybe effective and split.",
+    )
+    strength = forms.CharField(
+        label="Steering strength",
+        required=False,
+        max_length=100,
+        help_text="λ for a trained steering model, by default 0.2. Each of 0,0.2,0.5 becomes a system.",
     )
 
 

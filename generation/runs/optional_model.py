@@ -17,11 +17,11 @@ from generation.client.work import ModelWork
 
 class OptionalModelWork(ModelWork):
     def __init__(self, job: Job) -> None:
-        self.sampling = Sampling(**job.arguments["sampling"]) if "calls" in job.arguments else None
-        (ModelWork if self.sampling else Work).__init__(self, job)
+        self.sampling = Sampling(**job.arguments["sampling"]) if job.arguments.get("sampling") else None
+        (ModelWork if "calls" in job.arguments else Work).__init__(self, job)
 
     def close(self) -> None:
-        if self.sampling:
+        if "calls" in self.job.arguments:
             super().close()
 
     @classmethod

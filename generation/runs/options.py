@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, ClassVar
 
 from django import forms
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -12,6 +12,7 @@ from annotation.errors import UserError
 from annotation.files.limits import read_file
 from annotation.models import Study
 from generation.cells import NamedFile
+from generation.training.cards import Kind
 
 
 class FileOption(forms.FileField):
@@ -36,9 +37,12 @@ class StudyOption(forms.ModelChoiceField):  # type: ignore[type-arg]
 
 
 class OptionsForm(forms.Form):
+    # The kind of trained folder that can be the model.
+    trained_kind: ClassVar[Kind | None] = None
+
     def __init__(self, *args: Any, studies: QuerySet[Study] | None = None, **options: Any) -> None:
         """`studies` are those that the user may read from. Without it, all are."""
-        super().__init__(*args, label_suffix="", **options)
+        super().__init__(*args, **options)
         for field in self.fields.values():
             if isinstance(field, StudyOption):
                 field.queryset = (Study.objects.all() if studies is None else studies).order_by("slug")
@@ -109,7 +113,7 @@ def read_options(
             data[name] = field.initial if value is None else value
     form = form_class(data, files, studies=studies)  # type: ignore[arg-type]
     for name, errors in form.errors.items():
-        field = form.fields.get(name)  # type: ignore[assignment]
+        field = form.fields.get(name)
         if isinstance(field, FileOption) and name in files:
             raise UserError(f"{files[name].name}: {errors[0]}")
         message = str(errors[0]).replace("This field is required", "This option is required")

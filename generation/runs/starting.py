@@ -18,8 +18,7 @@ from annotation.jobs import start_job
 from annotation.jobs.control import UNFINISHED, continue_job
 from annotation.models import Candidate, Job, Study
 from annotation.studies import lock_study
-from generation.client.options import DEFAULT_CONCURRENCY, call_settings, sampling_of
-from generation.client.work import CallSettings
+from generation.client.options import DEFAULT_CONCURRENCY, sampling_of
 from generation.local.extra import require_models
 from generation.models import Attempt, Method
 from generation.prompt_files import load_prompts
@@ -28,6 +27,7 @@ from generation.runs.filling import as_copies, fill_items, release_items, stored
 from generation.runs.generator import Generator, Json, Subject, digest
 from generation.runs.kept_files import keep_generator
 from generation.runs.registry import get_generator
+from generation.runs.trained import Trained, check_folders, job_arguments
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,8 @@ class Run:
     # Each system's configuration.
     systems: dict[str, Json]
     batch: str
-    calls: CallSettings
+    # For the job: its endpoint, and its trained folders.
+    models: Json
     concurrency: int
     warnings: list[str]
 
@@ -61,37 +62,42 @@ def plan_run(study: Study, generator: str, options: Mapping[str, Any], *, runs_h
     recipe = kind.plan(study, options, prompts)
     if runs_here and any(map(kind.needs_embeddings, recipe.methods.values())):
         require_models("Choosing similar examples")
-    models = list(dict.fromkeys(options["model"]))
+    models = {model: Trained.find(model, kind, anywhere=runs_here) for model in options["model"]}
+    folders = list(filter(None, models.values()))
+    check_folders(folders, options)
     if options.get("name") and len(models) > 1:
         raise UserError("A system name fits one model. Leave it out, or run each model by itself.")
     if options.get("temperature") is None:
         options = {**options, "temperature": kind.temperature}
     systems = {}
-    for model in models:
-        sampling = sampling_of(options, model)
-        for label, settings in recipe.methods.items():
-            alone = options.get("name") and len(recipe.methods) == 1
+    for model, trained in models.items():
+        sampling = trained.sampling(options) if trained else sampling_of(options, model)
+        methods = trained.methods(recipe.methods, options) if trained else recipe.methods
+        for label, settings in methods.items():
+            alone = options.get("name") and len(methods) == 1
             name = options["name"] if alone else f"{options.get('name') or sampling.model}/{label}"
             if len(name) > MAX_NAME_CHARACTERS:
                 raise UserError(f"The system name “{name}” is too long. Give a shorter one.")
+            if name in systems:
+                raise UserError(f"Two models would be the system “{name}”. Run each with a name of its own.")
             systems[name] = {
                 "method": label,
                 "settings": settings,
                 "sampling": sampling.model_dump(exclude_defaults=True),
                 "prompts": digest(prompts),
-            }
+            } | ({"trained": trained.card.sha256} if trained else {})
     subjects = recipe.subjects[: options.get("limit")]
     if taken := sorted({system for each in subjects for system in each.item.candidates} & systems.keys()):
         raise UserError(f"“{taken[0]}” names the texts from the file. Give another system name.")
     if copy := options.get("copy"):
         copies = as_copies(study, [each.item for each in subjects], copy)
         subjects = [replace(each, item=item) for each, item in zip(subjects, copies, strict=True)]
-    calls = call_settings(options)
-    calls.check_prices(models)
+    arguments = job_arguments(models, options)
     batch = copy or options.get("batch") or default_batch(options["file"].name)
     concurrency = DEFAULT_CONCURRENCY if options.get("concurrency") is None else options["concurrency"]
+    warnings = recipe.warnings + [warning for each in folders for warning in each.warnings(options)]
     return Run(
-        study, kind(prompts, recipe.material), subjects, systems, batch, calls, concurrency, recipe.warnings
+        study, kind(prompts, recipe.material), subjects, systems, batch, arguments, concurrency, warnings
     )
 
 
@@ -116,7 +122,7 @@ def start_generation(run: Run, *, user: User | None = None, foreground: bool = F
     if not units:
         release_items(study, list(keys.values()))
         return Started(None, notes)
-    arguments = keep_generator(study, run.generator) | {"calls": run.calls.model_dump()}
+    arguments = keep_generator(study, run.generator) | run.models
     if job:
         continue_job(
             job, arguments=arguments, units=units, concurrency=run.concurrency, foreground=foreground
@@ -159,7 +165,7 @@ def start_preview(run: Run, *, user: User | None = None, foreground: bool = Fals
         run.study,
         "generate-preview",
         f"Preview {run.generator.title.lower()}: {system}",
-        arguments=keep_generator(run.study, run.generator) | {"calls": run.calls.model_dump()} | size | extra,
+        arguments=keep_generator(run.study, run.generator) | run.models | size | extra,
         units={_unit_key(name, system): unit},
         user=user,
         foreground=foreground,
@@ -193,7 +199,7 @@ def _what_differs(method: Method | None, configuration: Json) -> str:
     if method is None:
         return ""
     old, new = (
-        {**each["settings"], **each["sampling"], "prompts": each["prompts"]}
+        {**each["settings"], **each["sampling"], "prompts": each["prompts"], "weights": each.get("trained")}
         for each in (method.configuration, configuration)
     )
     changed = sorted(key.replace("_", " ") for key in old.keys() | new.keys() if old.get(key) != new.get(key))

@@ -10,35 +10,30 @@ from typing import Any
 from annotation.errors import UserError
 from generation.answerers import Answer, Answerer, Ask, answer_from
 from generation.client.asking import NoAnswer
+from generation.client.options import call_settings
 from generation.client.prompts import Sampling
 from generation.counter_speech.features import FAMILIES
-from generation.runs.generator import Json, digest
+from generation.runs.generator import Generator, Json, digest
 from generation.stances.people import Stance
-from generation.training.cards import Card, Kind, read_card
+from generation.training.cards import read_card
 from generation.training.counter_speech import CounterSpeechModel
 from generation.training.recommender import Recommender
 from generation.training.shelf import find_trained
 from generation.training.steering import STRENGTH, SteeredModel
 
-# The kind of folder that each generator takes.
-KINDS: dict[str, Kind] = {
-    "rewrites": "steering",
-    "counter-speech": "counter-speech",
-    "stances": "recommender",
-}
 _SPARE_TOKENS = 100
 
 
 class Trained:
     """A folder that fits a generator."""
 
-    def __init__(self, folder: Path, generator: str) -> None:
-        if generator not in KINDS:
-            raise UserError(f"No trained folder generates {generator}. Name a model of an endpoint.")
-        self.folder, self.card = folder, read_card(folder, KINDS[generator])
+    def __init__(self, folder: Path, generator: type[Generator]) -> None:
+        if not (kind := generator.form.trained_kind):
+            raise UserError(f"No trained folder generates {generator.name}. Name a model of an endpoint.")
+        self.folder, self.card = folder, read_card(folder, kind)
 
     @classmethod
-    def find(cls, model: str, generator: str, *, anywhere: bool) -> "Trained | None":
+    def find(cls, model: str, generator: type[Generator], *, anywhere: bool) -> "Trained | None":
         folder = find_trained(model, anywhere=anywhere)
         return cls(folder, generator) if folder else None
 
@@ -95,9 +90,17 @@ def check_folders(folders: Iterable[Trained], options: Mapping[str, Any]) -> Non
         raise UserError("This recommender was trained without arguments, so it can only sit on a jury.")
 
 
-def folder_arguments(folders: Iterable[Trained]) -> Json:
-    """For the job. A system knows its folder by checksum alone, so the folder may move between runs."""
-    return {"folders": {each.card.sha256: str(each.folder) for each in folders}}
+def job_arguments(models: Mapping[str, Trained | None], options: Mapping[str, Any]) -> Json:
+    """Where a job finds its models. Folders alone need no endpoint.
+
+    A system knows its folder by checksum, so the folder may move between runs.
+    """
+    arguments: Json = {"folders": {each.card.sha256: str(each.folder) for each in models.values() if each}}
+    if remote := [model for model, trained in models.items() if not trained]:
+        calls = call_settings(options)
+        calls.check_prices(remote)
+        arguments["calls"] = calls.model_dump()
+    return arguments
 
 
 _Model = SteeredModel | CounterSpeechModel | Recommender
@@ -124,8 +127,10 @@ class TrainedModels:
                 self._models[checksum] = _MODELS[card.kind](folder)
             return self._models[checksum]
 
-    def card(self, checksum: str) -> Card:
-        return self._model(checksum).card
+    def provenance(self, checksum: str) -> Json:
+        card = self._model(checksum).card
+        # Only a steered model reads the prompt.
+        return {"trained": card.provenance()} | ({} if card.kind == "steering" else {"prompt": []})
 
     def answerer(self, checksum: str, sampling: Sampling, settings: Json) -> Answerer:
         model = self._model(checksum)

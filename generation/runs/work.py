@@ -11,24 +11,29 @@ from annotation.models import Candidate, Item, Job
 from generation.answerers import Answer, Ask, open_answerer
 from generation.client.asking import NoAnswer
 from generation.client.prompts import Sampling
-from generation.client.work import ModelWork
 from generation.models import Attempt, Method, ModelCall
 from generation.replies import Outcome
 from generation.runs.counts import tally
 from generation.runs.filling import held_back, hold_items, release_items
 from generation.runs.generator import Json, Product
 from generation.runs.kept_files import generator_of
+from generation.runs.optional_model import OptionalModelWork
+from generation.runs.trained import TrainedModels
 
 
-class Producing(ModelWork):
+class Producing(OptionalModelWork):
     def __init__(self, job: Job) -> None:
         super().__init__(job)
         self.generator = generator_of(job)
+        self.trained = TrainedModels(job.arguments.get("folders", {}))
 
     def make(self, unit: Unit, configuration: Json, inputs: Json, key: str) -> Product:
         """The product, with its whole provenance as its details."""
         settings, sampling = configuration["settings"], Sampling(**configuration["sampling"])
-        answerer = open_answerer(sampling, self.client, unit, key)
+        if checksum := configuration.get("trained"):
+            answerer = self.trained.answerer(checksum, sampling, settings)
+        else:
+            answerer = open_answerer(sampling, self.client, unit, key)
         answers: list[Answer] = []
 
         def answer(ask: Ask) -> Answer:
@@ -52,6 +57,7 @@ class Producing(ModelWork):
             "prompt": ask.prompt.as_sent(),
             "raw": [each.text for each in answers],
         }
+        provenance |= self.trained.provenance(checksum) if checksum else {}
         return replace(product, details=provenance | product.details)
 
 

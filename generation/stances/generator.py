@@ -40,6 +40,7 @@ _SCHEMA = object_of({"stance": {"type": "string", "enum": ["yes", "no"]}, "argum
 
 
 class StancesForm(RunForm):
+    trained_kind = "recommender"
     file = FileOption(
         label="Topics and people",
         help_text="A table with topic and a profile or its properties, and maybe id, person, "

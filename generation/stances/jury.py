@@ -14,11 +14,12 @@ from annotation.errors import UserError
 from annotation.jobs import Unit, start_job
 from annotation.models import Job, JobUnit, Study
 from generation.cells import NamedFile
-from generation.client.options import DEFAULT_CONCURRENCY, call_settings, sampling_of
+from generation.client.options import DEFAULT_CONCURRENCY, sampling_of
 from generation.prompt_files import load_prompts
 from generation.replies import Outcome
 from generation.runs.generator import Json, digest
 from generation.runs.kept_files import keep_generator
+from generation.runs.trained import Trained, job_arguments
 from generation.runs.work import Producing
 from generation.stances.generator import SAMPLES, Stances, stance_methods
 from generation.stances.people import (
@@ -109,8 +110,8 @@ def start_jury(
         for seat, name in enumerate(drawn, 1):
             inputs = {"topic": options["topic"], "profile": people[name], "person": name}
             units[f"Group {number + 1}, juror {seat}"] = {"group": number, "inputs": inputs}
-    calls = call_settings(options)
-    calls.check_prices([options["model"]])
+    trained = Trained.find(options["model"], Stances, anywhere=False)
+    models = job_arguments({options["model"]: trained}, options)
     temperature = Stances.temperature if options.get("temperature") is None else options["temperature"]
     sampling = sampling_of({**options, "temperature": temperature}, options["model"])
     configuration = {
@@ -118,10 +119,18 @@ def start_jury(
         "settings": recipe.methods[options["method"]],
         "sampling": sampling.model_dump(),
     }
+    if trained:
+        ((method, settings),) = trained.methods(recipe.methods, options).items()
+        configuration = {
+            "method": method,
+            "settings": settings,
+            "sampling": trained.sampling(options).model_dump(),
+            "trained": trained.card.sha256,
+        }
     arguments = keep_generator(
         study, Stances(load_prompts("stances", options.get("prompts")), recipe.material)
     )
-    arguments |= {"calls": calls.model_dump(), "configuration": configuration, "topic": options["topic"]}
+    arguments |= models | {"configuration": configuration, "topic": options["topic"]}
     arguments |= {"groups": described, "people": people_file.name, "warnings": recipe.warnings}
     concurrency = options.get("concurrency") or DEFAULT_CONCURRENCY
     job = start_job(

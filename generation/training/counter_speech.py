@@ -5,28 +5,24 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from annotation.errors import UserError
-from annotation.files.problems import listing, plural
+from annotation.files.problems import listing
 from annotation.files.table import Table
-from generation.counter_speech.dialogues import Exchange, Turn, read_dialogues
-from generation.counter_speech.features import FAMILIES, FEATURES
+from generation.counter_speech.dialogues import Turn
+from generation.counter_speech.features import FEATURES
 from generation.local.extra import ONE_AT_A_TIME, require_models
 from generation.local.overlap import corpus_bleu, mean_rouge_l
 from generation.training.cards import Card, Outcome, Rows, read_card
-from generation.training.labelled import FEWEST_ROWS
-from generation.training.progress import note
+from generation.training.reply_pairs import Pair, read_pairs, tag_pairs, turn_before
 from generation.training.runs import Run, fingerprint, train_into
 from generation.training.settings import Schedule
-from generation.training.tables import choose_splits, count_splits, given_splits
+from generation.training.tables import count_splits
 from generation.training.tagger import Tagger
 from generation.training.turn_features import (
     TurnFeatures,
     controls,
-    feature_columns,
-    features_in_columns,
-    features_of,
     tag_features,
     tags_hateful_turns,
 )
@@ -38,7 +34,6 @@ WRITER = "google/flan-t5-small"
 SCHEDULE = Schedule(batch_size=8, learning_rate=3e-4)
 BEAMS = 5
 BASELINE = "none"
-_SHARES = (0.8, 0.1, 0.1)
 _MEASURES = ("BLEU", "ROUGE-L", "perplexity")
 
 
@@ -52,33 +47,18 @@ class CounterSpeechSettings:
     schedule: Schedule = SCHEDULE
 
 
-class _Pair(NamedTuple):
-    exchange: Exchange
-    features: TurnFeatures
-    split: str
-
-
-def available_families(table: Table, taggers: Sequence[Tagger]) -> list[str]:
-    names = [*feature_columns(table), *(name for each in taggers for name in features_of(each).values())]
-    if not names:
-        raise UserError(
-            f"{table.name} has no column of 0 and 1 that is named for a feature, such as “facts”. "
-            "Add some, or give a --tagger."
-        )
-    return [family for family in FAMILIES if any(FEATURES[name].family == family for name in names)]
-
-
 def train_counter_speech(
     table: Table, settings: CounterSpeechSettings, output: str | Path, taggers: Sequence[Tagger] = ()
 ) -> Card:
-    pairs = _read(table, settings, taggers)
+    wanted = {family for families in (settings.families, *settings.compare) for family in families}
+    pairs = read_pairs(table, wanted, taggers, settings.schedule.seed)
     data = {
         "file": table.name,
         "rows": count_splits([pair.split for pair in pairs]),
         "sha256": fingerprint(pairs),
         "taggers": [tagger.card.sha256 for tagger in taggers],
     }
-    tagged = cache(lambda: _tag(pairs, taggers))
+    tagged = cache(lambda: tag_pairs(pairs, taggers))
 
     def train(settings: CounterSpeechSettings, run: Run) -> Outcome:
         outcome = _train(run, tagged(), settings, taggers)
@@ -94,58 +74,6 @@ def train_counter_speech(
         return outcome
 
     return train_into(output, "counter-speech", data, settings, partial(train, settings))
-
-
-def _read(table: Table, settings: CounterSpeechSettings, taggers: Sequence[Tagger]) -> list[_Pair]:
-    exchanges = read_dialogues(table)
-    available = available_families(table, taggers)
-    wanted = {family for families in (settings.families, *settings.compare) for family in families}
-    if missing := wanted - set(available):
-        raise UserError(f"No column or tagger gives a feature of: {listing(sorted(missing))}.")
-    given = given_splits(table)
-    if given and table.has("dialogue_id", "turn_id"):
-        of_dialogue = dict(zip(map(str.strip, table.texts("dialogue_id")), given, strict=True))
-        given = [of_dialogue[each.group] for each in exchanges]
-    features = features_in_columns(table, exchanges)
-    kept = [index for index, each in enumerate(exchanges) if each.reference]
-    if len(kept) < FEWEST_ROWS:
-        raise UserError(
-            f"{table.name} has too few replies: {len(kept)}, and training needs at least {FEWEST_ROWS}."
-        )
-    if left_out := len(exchanges) - len(kept):
-        note(f"{table.name}: left out {plural(left_out, 'hateful turn')} without a reply.")
-    if not taggers:
-        for family in wanted:
-            if len({str(controls(features[index], [family])) for index in kept}) < 2:
-                raise UserError(
-                    f"In {table.name}, the family “{family}” has one class only: it never varies."
-                )
-
-    def fault(splits: list[str]) -> str | None:
-        return None if len(set(splits)) == len(_SHARES) else "there are too few different dialogues"
-
-    groups = [exchanges[index].group for index in kept]
-    splits = choose_splits(
-        groups, _SHARES, settings.schedule.seed, fault, given and [given[at] for at in kept]
-    )
-    return [
-        _Pair(exchanges[index], features[index], split) for index, split in zip(kept, splits, strict=True)
-    ]
-
-
-def _tag(pairs: list[_Pair], taggers: Sequence[Tagger]) -> list[_Pair]:
-    hateful = [pair.exchange.turns[-1]["text"] for pair in pairs]
-    earlier = [_turn_before(pair.exchange.turns) for pair in pairs]
-    of_turns = tag_features(list(filter(tags_hateful_turns, taggers)), hateful, earlier)
-    of_replies = tag_features(taggers, [pair.exchange.reference for pair in pairs], hateful)
-    return [
-        pair._replace(features=TurnFeatures(pair.features.hateful + turn, pair.features.reply + reply))
-        for pair, turn, reply in zip(pairs, of_turns, of_replies, strict=True)
-    ]
-
-
-def _turn_before(turns: Sequence[Turn]) -> str:
-    return turns[-2]["text"] if len(turns) > 1 else ""
 
 
 def _name(families: Sequence[str]) -> str:
@@ -165,7 +93,7 @@ def _example(
 
 
 def _train(
-    run: Run, pairs: list[_Pair], settings: CounterSpeechSettings, taggers: Sequence[Tagger]
+    run: Run, pairs: list[Pair], settings: CounterSpeechSettings, taggers: Sequence[Tagger]
 ) -> Outcome:
     from transformers import set_seed
 
@@ -247,7 +175,10 @@ class CounterSpeechModel:
     def reply(self, turns: Sequence[Turn], features: Sequence[str], hateful: Sequence[str] = ()) -> str:
         """`hateful` are features of the last turn, besides those that the folder's own taggers find."""
         self.check(features)
-        found = tag_features(self._taggers, [turns[-1]["text"]], [_turn_before(turns)])[0]
+        found = tag_features(self._taggers, [turns[-1]["text"]], [turn_before(turns)])[0]
         tokens = controls(TurnFeatures([*hateful, *found], list(features)), self.card.settings["families"])
         with ONE_AT_A_TIME:
-            return self._writer.write([_example(self._writer, turns, tokens)], self.card.settings["beams"])[0]
+            (reply,) = self._writer.write(
+                [_example(self._writer, turns, tokens)], self.card.settings["beams"]
+            )
+        return str(reply)

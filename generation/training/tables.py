@@ -8,7 +8,8 @@ from annotation.errors import UserError
 from annotation.files.grid import Row, trim
 from annotation.files.limits import read_file
 from annotation.files.problems import Problems, listing, plural, quote
-from annotation.files.table import Table, read_table
+from annotation.files.table import Table
+from generation.cells import NamedFile
 from generation.splitting import SPLITS, split_groups
 from generation.training.progress import note
 
@@ -18,7 +19,7 @@ _ATTEMPTS_AT_A_SPLIT = 50
 
 
 def open_table(path: str | Path, expect: Collection[str | None] = ()) -> Table:
-    table = read_table(*read_file(path), expect=[name for name in expect if name])
+    table = NamedFile(*read_file(path)).table([name for name in expect if name])
     for warning in table.warnings:
         note(warning)
     return table

@@ -49,18 +49,19 @@ def feature_columns(table: Table) -> list[str]:
     return [name for name in FEATURES if table.has(name)]
 
 
+def named_features(table: Table, prefix: str = "") -> list[list[str]]:
+    """For each row, the features whose column holds a 1."""
+    names = [name for name in FEATURES if table.has(prefix + name)]
+    flags = read_flags(table, [prefix + name for name in names])
+    return [[name for name, flag in zip(names, row, strict=True) if flag] for row in flags]
+
+
 def features_in_columns(table: Table, exchanges: Sequence[Exchange]) -> list[TurnFeatures]:
     """A column named for a feature is about the row's turn, or its reply where a row has both."""
-
-    def named(prefix: str) -> list[list[str]]:
-        names = [name for name in FEATURES if table.has(prefix + name)]
-        flags = read_flags(table, [prefix + name for name in names])
-        return [[name for name, flag in zip(names, row, strict=True) if flag] for row in flags]
-
     if not table.has("dialogue_id", "turn_id", "type", "text"):
-        return list(map(TurnFeatures, named(HATEFUL_PREFIX), named("")))
+        return list(map(TurnFeatures, named_features(table, HATEFUL_PREFIX), named_features(table)))
     keys = zip(map(trim, table.texts("dialogue_id")), map(trim, table.texts("text")), strict=True)
-    turns = dict(zip(keys, named(""), strict=True))
+    turns = dict(zip(keys, named_features(table), strict=True))
     return [
         TurnFeatures(turns[each.group, each.turns[-1]["text"]], turns.get((each.group, each.reference), []))
         for each in exchanges

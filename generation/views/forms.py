@@ -10,11 +10,13 @@ from django.utils.datastructures import MultiValueDict
 
 from annotation.access import Role, StudyRequest, is_admin, studies_of
 from annotation.files.limits import MEGABYTE
+from annotation.files.problems import listing
 from annotation.models import Study
 from generation.cells import NamedFile
 from generation.client.forms import ModelRunForm, endpoint_choices
 from generation.runs.kept_files import UPLOAD, keep_file, kept_file
 from generation.runs.options import FileOption, OptionsForm
+from generation.training.shelf import shelved
 
 # These are read within the request.
 MOST_UPLOAD_BYTES = 20 * MEGABYTE
@@ -26,6 +28,7 @@ FOLDED = (
     "limit",
     "seed",
     "samples",
+    "strength",
     "mapping",
     "mapping_study",
     "similarity",
@@ -71,6 +74,10 @@ class Sheet:
             use_required_attribute=False,
         )
         self.calls = calls and calls(data, use_required_attribute=False)
+        self.trained = shelved(form.trained_kind) if form.trained_kind else []
+        for each in self._forms() if self.trained else ():
+            if model := each.fields.get("model"):
+                model.help_text = f"{model.help_text} Trained on this server: {listing(self.trained, 20)}."
         for name in too_large:
             limit = (
                 f"A page takes files of up to {MOST_UPLOAD_BYTES // MEGABYTE} MB. The command "
@@ -100,7 +107,7 @@ class Sheet:
 
     @property
     def lacks_endpoint(self) -> bool:
-        return self.calls is not None and not endpoint_choices()
+        return self.calls is not None and not endpoint_choices() and not self.trained
 
     @property
     def main(self) -> list[Row]:

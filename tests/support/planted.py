@@ -26,15 +26,18 @@ TOKENS = {"vocab_size": len(SPECIAL) + len(WORDS), "pad_token_id": 0, "eos_token
 SIZES = {"hidden_size": 32, "intermediate_size": 64, "num_attention_heads": 2, **TOKENS}
 
 
-def _tokenizer(window):
+def _tokenizer(chat):
     from tokenizers import Tokenizer, models, pre_tokenizers, processors
     from transformers import PreTrainedTokenizerFast
 
     vocabulary = {word: index for index, word in enumerate([*SPECIAL.values(), *WORDS])}
     tokenizer = Tokenizer(models.WordLevel(vocabulary, "<unk>"))
     tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
-    tokenizer.post_processor = processors.TemplateProcessing("$A </s>", "$A </s> $B </s>", [("</s>", 1)])
-    return PreTrainedTokenizerFast(tokenizer_object=tokenizer, model_max_length=window, **SPECIAL)
+    if not chat:
+        tokenizer.post_processor = processors.TemplateProcessing("$A </s>", "$A </s> $B </s>", [("</s>", 1)])
+    return PreTrainedTokenizerFast(
+        tokenizer_object=tokenizer, model_max_length=2048 if chat else 64, **SPECIAL
+    )
 
 
 def _build(name):
@@ -77,7 +80,7 @@ def tiny(tmp_path_factory):
         if not (root / name).exists():
             torch.manual_seed(0)
             _build(name).save_pretrained(root / name)
-            _tokenizer(2048 if name == "chat" else 64).save_pretrained(root / name)
+            _tokenizer(name == "chat").save_pretrained(root / name)
         return root / name
 
     torch.set_num_threads(1)  # on tensors this small, more threads only wait for each other

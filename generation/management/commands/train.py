@@ -15,6 +15,7 @@ from generation.training import counter_speech, effectiveness, friendships, reco
 from generation.training import options as shared
 from generation.training.cards import Card
 from generation.training.options import DEFAULT, Options, at_least, model_name
+from generation.training.reply_pairs import available_families
 from generation.training.tables import join, open_table
 from generation.training.vote import Vote, read_descriptions
 
@@ -186,7 +187,7 @@ def _train_counter_speech(options: Options) -> Card:
     if any(each.card.settings["vote"] for each in taggers):
         prepare_database()
     given = options["families"]
-    families = shared.families(given) if given else counter_speech.available_families(table, taggers)
+    families = shared.families(given) if given else available_families(table, taggers)
     compare = list(map(shared.families, options["compare"] or []))
     if options["compare"] == []:
         compare = list(map(list, family_combinations(families)))

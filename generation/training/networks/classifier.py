@@ -42,7 +42,8 @@ class Classifier(Network):
         network = cls(str(folder / "encoder"), labels, window)
         with loading(str(folder)):
             network.head.load_state_dict(load_file(folder / "head.safetensors"))
-        return network.to(device()).eval()
+        network.to(device()).eval()
+        return network
 
     def save(self, folder: Path) -> None:
         self.encoder.save_pretrained(folder / "encoder")

@@ -26,7 +26,7 @@ from generation.training.settings import Schedule
 Example = dict[str, Any]
 
 
-class Network(torch.nn.Module):
+class Network(torch.nn.Module):  # type: ignore[misc]
     """`forward` takes a batch from `collate`, `labels` included, and returns {"loss": …}."""
 
     accepts_loss_kwargs = False
@@ -122,8 +122,8 @@ def _trainer(
         network,
         arguments,
         data_collator=network.collate,
-        train_dataset=training,  # type: ignore[arg-type]
-        eval_dataset=validation,  # type: ignore[arg-type]
+        train_dataset=training,
+        eval_dataset=validation,
         callbacks=[EarlyStoppingCallback(schedule.patience), _Progress(network, checkpoints.name)],
     )
     trainer.remove_callback(PrinterCallback)  # it writes to standard output
@@ -158,7 +158,7 @@ def _epochs(log: list[dict[str, float]]) -> Rows:
     ]
 
 
-class _Progress(TrainerCallback):
+class _Progress(TrainerCallback):  # type: ignore[misc]
     def __init__(self, network: Network, title: str) -> None:
         self.network, self.title = network, title
 

@@ -53,7 +53,8 @@ class Writer(Network):
         if network.projection is not None:
             with loading(str(folder)):
                 network.projection.load_state_dict(load_file(folder / "link.safetensors"))
-        return network.to(device()).eval()
+        network.to(device()).eval()
+        return network
 
     def save(self, folder: Path) -> None:
         self.model.save_pretrained(folder / "writer")

@@ -143,7 +143,7 @@ def within_bands(
     def centred(column: Values) -> Values:
         return np.asarray(column - (np.bincount(bands, column) / np.maximum(np.bincount(bands), 1))[bands])
 
-    ranks, classes = centred(stats.rankdata(values)), centred(effective * 1.0)
+    ranks, classes = centred(stats.rankdata(values)), centred(effective.astype(float))
     names, owners = np.unique(debates, return_inverse=True)
     if np.allclose(ranks, 0) or np.allclose(classes, 0) or len(names) < 2:
         return None, None

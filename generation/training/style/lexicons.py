@@ -36,7 +36,7 @@ class Lexicon:
         """`entries` are pairs of a term and one of its categories."""
         self.name = name
         self._terms: dict[str, dict[tuple[str, ...], set[str]]] = {}
-        categories = {}
+        categories: dict[str, None] = {}
         for term, category in entries:
             if parts := _TERM_WORD.findall(_plain(term)):
                 self._terms.setdefault(parts[0], {}).setdefault(tuple(parts[1:]), set()).add(category)

@@ -7,6 +7,7 @@ from annotation.errors import UserError
 from generation.counter_speech.dialogues import read_dialogues
 from generation.training.cards import read_card
 from generation.training.counter_speech import CounterSpeechModel
+from generation.training.reply_pairs import read_pairs
 from generation.training.tables import open_table
 from generation.training.turn_features import TurnFeatures, controls, features_in_columns
 from tests.support.planted import QUICK, filler, train, write_rows
@@ -97,3 +98,23 @@ def test_columns_of_a_file_with_one_turn_a_row_reach_both_sides(tmp_path):
         (["openness"], ["facts"]),
         ([], ["openness", "facts"]),
     ]
+
+
+def test_the_output_of_tag_turns_is_training_data(tmp_path):
+    rows = []
+    for item in range(40):
+        turns = [
+            (1, "", "hateful", f"'-start {item // 2}", 0),
+            (2, "", "reply", "no", 0),
+            (3, "", "hateful", "end", 1),
+        ]
+        turns += [(4, "human", "reply", f"reply {item}", item % 2), (4, "model", "reply", "other", 0)]
+        rows += [
+            dict(zip(("item", "turn", "system", "kind", "text", "facts"), (item, *turn), strict=True))
+            for turn in turns
+        ]
+    pairs = read_pairs(open_table(write_rows(tmp_path / "turns.csv", rows)), {"type"}, [], 0)
+    exchange, features, _ = pairs[1]
+    assert [turn["text"] for turn in exchange.turns] == ["-start 0", "no", "end"]
+    assert (len(pairs), exchange.reference, features) == (40, "reply 1", (["facts"], ["facts"]))
+    assert [pair.split for pair in pairs[::2]] == [pair.split for pair in pairs[1::2]]

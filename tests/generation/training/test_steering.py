@@ -34,6 +34,7 @@ def test_at_zero_the_output_is_the_unsteered_one(temperature, model, tiny):
         prompt, max_new_tokens=20, do_sample=bool(temperature), temperature=temperature or None
     )
     expected = tokenizer.decode(tokens[0, prompt.shape[1] :], skip_special_tokens=True)
+    assert len(expected.split()) > 3
     assert model.reply(PROMPT, 0, max_tokens=20, temperature=temperature, seed=3)[0] == expected
     assert model.reply(PROMPT, 5, max_tokens=20, temperature=temperature, seed=3)[0] != expected
 
