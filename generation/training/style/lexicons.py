@@ -1,6 +1,7 @@
 """Word lists: the built-in ones, LIWC dictionaries, tables and plain lists."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from importlib.resources import files
@@ -26,7 +27,7 @@ def words_of(text: str) -> list[str]:
 
 
 def _plain(text: str) -> str:
-    return text.casefold().replace("’", "'")
+    return unicodedata.normalize("NFKC", text).casefold().replace("’", "'")
 
 
 class Lexicon:
@@ -100,7 +101,7 @@ def _table_entries(name: str, data: bytes) -> list[tuple[str, str]]:
     table = read_table(name, data, expect=("word", "category", "DicTerm"))
     if table.has("word", "category"):
         pairs = zip(table.texts("word"), map(trim, table.texts("category")), strict=True)
-        return [(word, category) for word, category in pairs if category]
+        return [(word, _plain(category)) for word, category in pairs if category]
     if (term := table.find("word", "DicTerm")) is None or len(table.columns) < 2:
         raise UserError(
             f"{name} needs the column “word”, and either “category” or one column for each category."

@@ -45,7 +45,7 @@ def test_a_liwc_dictionary_counts_each_word_by_its_most_specific_entry(capsys):
     ("name", "data"),
     [
         ("pets.txt", b"# animals\r\ncat*\r\nguinea pig\r\n"),
-        ("long.csv", b"word,category\ncat*,pets\nguinea pig,pets\n"),
+        ("long.csv", "word,category\nｃａｔ*,Pets\nguinea pig,pets\n".encode()),
         ("long.txt", b"word\tcategory\ncat*\tpets\nguinea pig\tpets\n"),
         ("wide.dicx", b"DicTerm,pets\ncat*,X\nguinea pig,X\npig,\n"),
         ("spaces.dic", "%\n1 pets\n%\ncat* 1\nguinea pig  1\n".encode("utf-16")),
