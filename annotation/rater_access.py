@@ -10,7 +10,8 @@ from django.shortcuts import render
 from django.urls import reverse
 
 from annotation.access import View
-from annotation.models import Rater
+from annotation.models import ProtocolVersion, Rater, Study
+from annotation.rating.sql import load
 from annotation.views.errors import send_again_page
 
 COOKIE = "rater"
@@ -36,14 +37,20 @@ def remember_rater(response: HttpResponse, rater: Rater) -> None:
 
 
 def rater_of(request: HttpRequest, slug: str) -> Rater | None:
-    raters = Rater.objects.select_related("study__current_version")
     link_hash = request.get_signed_cookie(COOKIE, "", salt=COOKIE)
-    rater = next(iter(raters.filter(link_hash=link_hash)), None) if link_hash else None
-    if rater and rater.study.slug == slug:
+    rater = _find(slug, "link_hash", link_hash) if link_hash else None
+    return rater or (_find(slug, "user_id", request.user.pk) if request.user.is_authenticated else None)
+
+
+def _find(slug: str, column: str, value: Any) -> Rater | None:
+    tables = f"""annotation_rater AS rater JOIN annotation_study AS study ON study.id = rater.study_id
+        JOIN annotation_protocolversion AS protocolversion ON protocolversion.id = current_version_id
+        WHERE slug = %(slug)s AND {column} = %(value)s"""
+    rater: Rater
+    for rater, study, version in load((Rater, Study, ProtocolVersion), tables, slug=slug, value=value):
+        rater.study, study.current_version = study, version
         return rater
-    return (
-        raters.filter(study__slug=slug, user=request.user).first() if request.user.is_authenticated else None
-    )
+    return None
 
 
 def rater_view(view: View) -> View:

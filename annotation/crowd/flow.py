@@ -8,8 +8,7 @@ from annotation.crowd import steps
 from annotation.crowd.checks import attention_failures_allowed, check_results
 from annotation.crowd.practice import next_practice
 from annotation.models import Assignment, Item, Rater, Study
-from annotation.rating import leases
-from annotation.rating.assignments import claim_assignment, items_done
+from annotation.rating.assignments import claim_assignment, has_work
 
 Ending = Rater.Ending
 
@@ -52,7 +51,7 @@ def next_step(rater: Rater) -> Step:
             steps.end_participation(rater, Ending.FAILED_CHECKS)
     if rater.ending:
         return Step("ended")
-    if (until := steps.break_ends(rater)) and _has_more(rater):
+    if (until := steps.break_ends(rater)) and has_work(rater):
         return Step("break", until=until)
     if assignment := claim_assignment(rater):
         return Step("item", assignment)
@@ -60,11 +59,6 @@ def next_step(rater: Rater) -> Step:
         _send_home(rater)
         return Step("ended")
     return Step("nothing")
-
-
-def _has_more(rater: Rater) -> bool:
-    most = rater.study.plan.items_per_rater
-    return not (most and items_done(rater) >= most) and leases.has_free_place(rater)
 
 
 def _send_home(rater: Rater) -> None:

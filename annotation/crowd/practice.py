@@ -88,5 +88,5 @@ def leave_feedback(rater: Rater) -> None:
         if feedback_on(rater, assignment).try_again:
             assignment.state, assignment.stage, assignment.settled = State.OPEN, 1, {}
         else:
-            assignment.state = State.DONE
+            assignment.state = State.PRACTISED
         assignment.save(update_fields=["state", "stage", "settled"])

@@ -682,6 +682,7 @@ class Migration(migrations.Migration):
                             ("lapsed", "Lapsed"),
                             ("skipped", "Skipped"),
                             ("feedback", "Feedback"),
+                            ("practised", "Practised"),
                         ],
                         default="open",
                         max_length=10,
@@ -721,6 +722,7 @@ class Migration(migrations.Migration):
                 ),
             ],
             options={
+                "indexes": [models.Index(fields=["rater", "state"], name="assignments_by_state")],
                 "constraints": [
                     models.UniqueConstraint(fields=("rater", "item"), name="one_assignment_per_item"),
                     models.UniqueConstraint(

@@ -51,6 +51,7 @@ class Assignment(models.Model):
         SKIPPED = "skipped"
         # A practice item whose feedback the rater has yet to read.
         FEEDBACK = "feedback"
+        PRACTISED = "practised"
 
     rater = models.ForeignKey(Rater, models.CASCADE, related_name="assignments", db_index=False)
     item = models.ForeignKey(Item, models.CASCADE, related_name="assignments")
@@ -73,6 +74,7 @@ class Assignment(models.Model):
             models.UniqueConstraint(fields=["rater", "item"], name="one_assignment_per_item"),
             models.UniqueConstraint(fields=["rater"], condition=Q(state="open"), name="one_open_assignment"),
         )
+        indexes = (models.Index(fields=["rater", "state"], name="assignments_by_state"),)
 
     def __str__(self) -> str:
         return f"assignment {self.pk}"

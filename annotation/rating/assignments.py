@@ -8,9 +8,10 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from annotation.errors import UserError
-from annotation.models import Assignment, Item, Rater, Study
+from annotation.models import Assignment, Candidate, Item, Rater, Study
 from annotation.protocol import Presentation, Protocol, present, shuffled_order
 from annotation.rating import leases
+from annotation.rating.sql import load, run
 
 State = Assignment.State
 _rng = random.SystemRandom()
@@ -33,17 +34,28 @@ def claim_assignment(rater: Rater) -> Assignment | None:
             return assign(rater, check)
     leases.release_expired(rater.study_id)
     item_id = leases.lease_next_place(rater)
-    return None if item_id is None else assign(rater, Item.objects.get(pk=item_id))
+    if item_id is None:
+        return None
+    ((item,),) = load((Item,), "annotation_item AS item WHERE id = %(id)s", id=item_id)
+    return assign(rater, item)
+
+
+def own_assignment(rater: Rater, key: int) -> Assignment | None:
+    return _find(rater, "assignment.id", key) if key < 2**63 else None
 
 
 def assign(rater: Rater, item: Item) -> Assignment:
     """Open an item for the rater. One that had lapsed comes back with its order and draft."""
-    assignment = Assignment.objects.filter(rater=rater, item=item).first()
+    assignment = _find(rater, "item_id", item.pk)
     if assignment:
         assignment.state, assignment.shown_at = State.OPEN, timezone.now()
         assignment.save(update_fields=["state", "shown_at"])
     else:
         version = rater.study.version
+        candidates = load(
+            (Candidate,), "annotation_candidate AS candidate WHERE item_id = %(id)s", id=item.pk
+        )
+        item.contents = {candidate.system: candidate.content for (candidate,) in candidates}
         order = shuffled_order(version.protocol, item.contents, _rng)
         assignment = Assignment.objects.create(
             rater=rater, item=item, version=version, order=order, shown_at=timezone.now()
@@ -52,18 +64,27 @@ def assign(rater: Rater, item: Item) -> Assignment:
     return assignment
 
 
+def has_work(rater: Rater) -> bool:
+    most = rater.study.plan.items_per_rater
+    if most and items_done(rater) >= most:
+        return False
+    return bool(_find(rater, "state", State.OPEN.value)) or leases.has_free_place(rater)
+
+
 def items_done(rater: Rater) -> int:
     """Gold and attention items count too, or the rater's progress would give them away."""
-    return rater.assignments.filter(state=State.DONE).exclude(item__role=Item.Role.PRACTICE).count()
+    count = "SELECT count(*) FROM annotation_assignment WHERE rater_id = %(rater)s AND state = 'done'"
+    return int(run(count, rater=rater.pk)[0][0])
 
 
-def items_in_all(rater: Rater, done: int, *, if_few: bool = False) -> int | None:
-    """How many items the rater will have rated in the end, as far as can be told now."""
+def items_in_all(rater: Rater, done: int, *, most_places: int = 600) -> int | None:
+    """How many items the rater will have rated in the end, as far as can be told now and cheaply."""
     plan = rater.study.plan
-    left = leases.items_left(rater, if_few=if_few)
+    left = leases.items_left(rater, most_places)
     if left is None:
         return plan.items_per_rater
-    expected = done + left + rater.assignments.filter(state=State.OPEN).count()
+    current = _find(rater, "state", State.OPEN.value)
+    expected = done + left + bool(current and current.item.role != Item.Role.PRACTICE)
     if plan.check_every and left:
         expected += min(left // (plan.check_every - 1), _unseen_checks(rater).count())
     return max(done, min(expected, plan.items_per_rater or expected))
@@ -116,8 +137,18 @@ def skip_item(rater: Rater, assignment: Assignment) -> None:
     leases.release_leases(rater, assignment.item_id)
 
 
+def _find(rater: Rater, column: str, value: int | str) -> Assignment | None:
+    tables = f"""annotation_assignment AS assignment JOIN annotation_item AS item ON item.id = item_id
+        WHERE rater_id = %(rater)s AND {column} = %(value)s"""
+    found: Assignment
+    for found, item in load((Assignment, Item), tables, rater=rater.pk, value=value):
+        found.item = item
+        return found
+    return None
+
+
 def _resume(rater: Rater) -> Assignment | None:
-    current = next(iter(Assignment.objects.filter(rater=rater, state=State.OPEN)), None)
+    current = _find(rater, "state", State.OPEN.value)
     if (
         current is None
         or current.item.role != Item.Role.ORDINARY

@@ -3,14 +3,14 @@
 from datetime import datetime, timedelta
 from typing import Any
 
-from django.db import connection
-from django.db.models import Q
 from django.utils import timezone
 
+from annotation.errors import UserError
 from annotation.models import Place, Rater
+from annotation.rating.sql import load, moment, on_postgresql, run
 
-# The busiest queries of all, so they are SQL. The conditions are scalar subqueries rather than
-# joins, which keeps the planner walking the free_places index in order and stopping at the first hit.
+# The conditions are scalar subqueries rather than joins, so that the database walks the free_places
+# index in order and stops at the first hit.
 _OPEN_TO_RATER = """
     FROM annotation_place AS place
     WHERE place.study_id = %(study)s AND place.cohort {pools} AND place.holder_id IS NULL
@@ -35,44 +35,56 @@ _ITEMS_LEFT = "SELECT count(DISTINCT place.item_id)" + _OPEN_TO_RATER.format(poo
 _MANY_FREE = """
     SELECT 1 FROM annotation_place
     WHERE study_id = %(study)s AND cohort = %(pool)s AND holder_id IS NULL
-    ORDER BY round, shuffle LIMIT 1 OFFSET 600
+    ORDER BY round, shuffle LIMIT 1 OFFSET %(most)s
 """
 _RELEASE_EXPIRED = """
     UPDATE annotation_place SET holder_id = NULL, lease_ends = NULL
     WHERE id IN (SELECT id FROM annotation_place WHERE study_id = %(study)s AND lease_ends < %(now)s {lock})
 """
+_OWN = "SELECT id FROM annotation_place WHERE item_id = %(item)s AND holder_id = %(rater)s"
+_FREE_ON_ITEM = """
+    SELECT id FROM annotation_place
+    WHERE item_id = %(item)s AND cohort IN ('', %(pool)s) AND (holder_id IS NULL OR lease_ends < %(now)s)
+    ORDER BY round LIMIT 1
+"""
+_TAKE = "UPDATE annotation_place SET holder_id = %(rater)s, lease_ends = %(until)s WHERE id = %(place)s"
+# PostgreSQL cannot tell that the first place nearly always fits, and would test and sort them all.
+_IN_INDEX_ORDER = "SET LOCAL enable_sort = off; SET LOCAL jit = off; "
+_SKIP_LOCKED = " FOR UPDATE SKIP LOCKED"
 
 
 def lock_rater(rater: Rater) -> None:
     """Make one rater's requests, such as a double click, take turns. Also rereads their exclusion."""
-    row = Rater.objects.select_for_update(no_key=True).filter(pk=rater.pk).values_list("excluded_at")
-    (rater.excluded_at,) = row.get()
+    tables = "annotation_rater AS rater WHERE id = %(id)s" + on_postgresql(" FOR NO KEY UPDATE")
+    found = load((Rater,), tables, id=rater.pk)
+    if not found:
+        raise UserError("This rater’s data has been erased.")
+    rater.excluded_at = found[0][0].excluded_at
 
 
 def release_expired(study_id: int) -> None:
-    now = connection.ops.adapt_datetimefield_value(timezone.now())
-    _run(_RELEASE_EXPIRED.format(lock=_skip_locked()), study=study_id, now=now)
+    run(_RELEASE_EXPIRED.format(lock=on_postgresql(_SKIP_LOCKED)), study=study_id, now=moment(timezone.now()))
 
 
 def lease_next_place(rater: Rater) -> int | None:
     """Lease the first place that is open to the rater, and give its item's key."""
-    found = [_run(_FIRST_FREE + _skip_locked(), **_about(rater, pool)) for pool in _pools(rater)]
-    if not any(found):
+    found = _in_each_pool(_FIRST_FREE + on_postgresql(_SKIP_LOCKED), rater)
+    if not found:
         return None
-    _, _, place, item = min(row for row in found if row)
-    Place.objects.filter(pk=place).update(holder=rater, lease_ends=_lease_end(rater))
+    _, _, place, item = min(found)
+    run(_TAKE, place=place, rater=rater.pk, until=moment(_lease_end(rater)))
     return int(item)
 
 
 def has_free_place(rater: Rater) -> bool:
-    return any(_run(_FIRST_FREE, **_about(rater, pool)) for pool in _pools(rater))
+    return bool(_in_each_pool(_FIRST_FREE, rater))
 
 
-def items_left(rater: Rater, *, if_few: bool = False) -> int | None:
-    """How many more items are open to the rater. With `if_few`, None where counting would be slow."""
-    if if_few and any(_run(_MANY_FREE, **_about(rater, pool)) for pool in _pools(rater)):
+def items_left(rater: Rater, most_places: int) -> int | None:
+    """How many more items are open to the rater. None where there are more places than that to go through."""
+    if _in_each_pool(_MANY_FREE, rater, most=most_places):
         return None
-    return int(_run(_ITEMS_LEFT, **_about(rater, rater.cohort))[0])
+    return int(run(_ITEMS_LEFT, study=rater.study_id, rater=rater.pk, pool=rater.cohort)[0][0])
 
 
 def renew_lease(rater: Rater, item_id: int) -> bool:
@@ -91,34 +103,26 @@ def release_leases(rater: Rater, item_id: int | None = None) -> None:
 
 
 def _hold(rater: Rater, item_id: int, until: datetime | None) -> int | None:
-    places = Place.objects.select_for_update().filter(item=item_id).values_list("pk", flat=True)
-    place = next(iter(places.filter(holder=rater)), None)
-    if place is None:
-        free = places.filter(Q(holder=None) | Q(lease_ends__lt=timezone.now()), cohort__in=["", rater.cohort])
-        place = free.order_by("round").first()
-    if place is not None:
-        Place.objects.filter(pk=place).update(holder=rater, lease_ends=until)
-    return place
+    lock = on_postgresql(" FOR UPDATE")
+    found = run(_OWN + lock, item=item_id, rater=rater.pk) or run(
+        _FREE_ON_ITEM + lock, item=item_id, pool=rater.cohort, now=moment(timezone.now())
+    )
+    if not found:
+        return None
+    run(_TAKE, place=found[0][0], rater=rater.pk, until=moment(until))
+    return int(found[0][0])
 
 
-def _pools(rater: Rater) -> list[str]:
-    return ["", rater.cohort] if rater.cohort else [""]
-
-
-def _about(rater: Rater, pool: str) -> dict[str, Any]:
-    return {"study": rater.study_id, "rater": rater.pk, "pool": pool}
+def _in_each_pool(query: str, rater: Rater, **values: Any) -> list[Any]:
+    """The rows from the places open to anyone, and from those of the rater's cohort."""
+    statement = on_postgresql(_IN_INDEX_ORDER) + query
+    pools = ["", rater.cohort] if rater.cohort else [""]
+    return [
+        row
+        for pool in pools
+        for row in run(statement, study=rater.study_id, rater=rater.pk, pool=pool, **values)
+    ]
 
 
 def _lease_end(rater: Rater) -> datetime:
     return timezone.now() + timedelta(minutes=rater.study.plan.lease_minutes)
-
-
-def _skip_locked() -> str:
-    # SQLite has one writer at a time, so there a transaction is lock enough.
-    return " FOR UPDATE SKIP LOCKED" if connection.vendor == "postgresql" else ""
-
-
-def _run(statement: str, **values: Any) -> Any:
-    with connection.cursor() as cursor:
-        cursor.execute(statement, values)
-        return cursor.fetchone() if cursor.description else None

@@ -10,7 +10,8 @@ from annotation.errors import UserError
 from annotation.models import Assignment, Item, Rater, Rating, RatingRevision, Study
 from annotation.protocol import Answers, Protocol, check_answers, unblind
 from annotation.rating import leases
-from annotation.rating.assignments import layout_of, protocol_of
+from annotation.rating.assignments import layout_of, own_assignment, protocol_of
+from annotation.rating.sql import load
 
 State = Assignment.State
 
@@ -62,8 +63,12 @@ def submit_rating(
     a repeated or delayed request changes nothing. They default to the current ones.
     """
     leases.lock_rater(rater)
-    assignment = Assignment.objects.select_related("item").get(pk=assignment_id, rater=rater)
-    existing = next(iter(Rating.objects.filter(item=assignment.item_id, rater=rater, repeat=1)), None)
+    assignment = own_assignment(rater, assignment_id)
+    if assignment is None:
+        raise Assignment.DoesNotExist
+    tables = "annotation_rating AS rating WHERE item_id = %(item)s AND rater_id = %(rater)s ORDER BY repeat"
+    found = load((Rating,), tables, item=assignment.item_id, rater=rater.pk)
+    existing: Rating | None = found[0][0] if found else None
     if stage is not None and stage < assignment.stage:
         return existing
     protocol = protocol_of(rater, assignment)

@@ -53,13 +53,14 @@ def dashboard(request: HttpRequest, rater: Rater) -> HttpResponse:
     leases.release_expired(study.pk)
     done = assignments.items_done(rater)
     working = study.status == Study.Status.OPEN and not rater.excluded_at
-    in_all = (assignments.items_in_all(rater, done) or 0) if working else done
+    most_places = 600 if study.plan.items_per_rater else 6000
+    in_all = assignments.items_in_all(rater, done, most_places=most_places) if working else done
     page = Paginator(overview.own_assignments(rater), 50).get_page(request.GET.get("page"))
     context = {
         "done": done,
         "in_all": in_all,
         # A crowd worker always goes on, since the next page holds their code.
-        "can_go_on": working and (in_all > done or rater.from_crowd),
+        "can_go_on": working and (rater.from_crowd or assignments.has_work(rater)),
         "page": page,
         "items": overview.describe(rater, list(page), page.paginator.count - page.start_index() + 1),
         "saved": "saved" in request.GET,

@@ -1,8 +1,8 @@
 """The rating page, and the way from one item to the next."""
 
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse, JsonResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_http_methods, require_safe
 
@@ -31,15 +31,14 @@ def next_page(request: HttpRequest, rater: Rater) -> HttpResponse:
 @require_http_methods(["GET", "HEAD", "POST"])
 @rater_view
 def item(request: HttpRequest, rater: Rater, pk: int) -> HttpResponse:
-    own = Assignment.objects.filter(rater=rater).select_related("item")
+    assignment = assignments.own_assignment(rater, pk)
     if request.method == "POST":
-        assignment = own.filter(pk=pk).first()
         if assignment is None:
             return send_again_page(request, "This browser is now signed in as another rater.")
         return _take_answers(request, rater, assignment)
-    assignment = get_object_or_404(own, pk=pk)
-    answered = assignment.state in (Assignment.State.DONE, Assignment.State.FEEDBACK)
-    if rater.ending or (answered and assignment.item.role == Item.Role.PRACTICE):
+    if assignment is None:
+        raise Http404
+    if rater.ending or assignment.state in (Assignment.State.FEEDBACK, Assignment.State.PRACTISED):
         return redirect("rate-next", rater.study.slug)
     return _item_page(request, rater, assignment)
 
@@ -109,7 +108,7 @@ def _item_page(
         "read_only": reopened and rater.study.status == Study.Status.CLOSED,
         "practice": practice,
         "done": done,
-        "in_all": None if reopened or practice else assignments.items_in_all(rater, done, if_few=True),
+        "in_all": None if reopened or practice else assignments.items_in_all(rater, done),
         "can_skip": protocol.harmful and not reopened,
     }
     return render(request, "rating/item.html", context, status=422 if problems else 200)

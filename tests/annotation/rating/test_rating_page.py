@@ -243,7 +243,7 @@ def test_a_cycle_takes_a_fixed_number_of_queries_and_writes_no_session():
     with CaptureQueriesContext(connection) as captured:
         visitor.send()
     queries = [query["sql"] for query in captured if "SAVEPOINT" not in query["sql"]]
-    assert len(queries) == 20
+    assert len(queries) == 21
     assert not any("django_session" in query for query in queries)
 
 
