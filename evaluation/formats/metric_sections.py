@@ -151,12 +151,18 @@ def _perspectives(take: Take) -> list[Part]:
             ]
             spec = _in_order("People", counted, _curves(people, "people") + levels, systems)
             charts.append(_chart(f"people-{basis}", "People against models", spec))
-        shown.append(Part(counted, charts, _grids("people_needed", needed), [charts[0].spec.description]))
+        shown.append(Part(counted, charts, _grids("people_needed", needed), [_reached(curves)]))
         grids = _grids("saturation", growth) + _grids("people_curve", people)
         folded.append(Part(f"The curves’ figures: clusters of {basis}", grids=grids, folded=True))
     shown.append(Part("", grids=_grids("criteria_overlap", take("criteria_overlap"))))
     shown.append(_map(tables["opinion_map"], systems))
     return [*shown, _folded("frequent_criteria", take("frequent_criteria")), *folded]
+
+
+def _reached(curves: list[Curve]) -> str:
+    ends = ((each.label, *each.points[-1][:2]) for each in curves)
+    parts = (f"{size:g} opinions of {label} hold {clusters:.1f} clusters" for label, size, clusters in ends)
+    return f"On average, {'; '.join(parts)}."
 
 
 def _in_order(across: str, upward: str, curves: list[Curve], systems: list[str]) -> Curves:

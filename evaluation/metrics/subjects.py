@@ -10,6 +10,7 @@ from django.db.models import QuerySet
 
 from annotation.models import Candidate, Item, Study
 from annotation.protocol import Protocol
+from annotation.protocol.values import InvalidAnswer, read_list
 from generation.opinions.sets import Opinion, opinions_of
 
 _ITEMS_AT_ONCE = 200
@@ -67,7 +68,7 @@ class Subject:
         meta, original = self.item.meta, self._text_of(self.protocol.reference)
         if self.candidate.system == self.protocol.reference and original_first:
             return []
-        stated = _texts(meta.get("references")) or _texts(meta.get("reference"))
+        stated = _texts(_listed(meta.get("references"))) or _texts(meta.get("reference"))
         people = [each.text for each in self.siblings.values() if each.by_people and each is not self]
         in_fields = [self.item.fields.get(key) for key in _REFERENCE_FIELDS]
         first, second = (original, stated) if original_first else (stated, original)
@@ -78,6 +79,14 @@ class Subject:
     def _text_of(self, system: str | None) -> list[str]:
         other = self.siblings.get(system or "")
         return _texts(other.text) if other and other is not self else []
+
+
+def _listed(value: Any) -> Any:
+    """An import keeps a meta column as text, even where it is a JSON list."""
+    try:
+        return read_list(value)
+    except InvalidAnswer:
+        return value
 
 
 def _texts(value: Any) -> list[str]:

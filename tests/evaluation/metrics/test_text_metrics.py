@@ -6,6 +6,7 @@ import sacrebleu
 from rouge_score.rouge_scorer import RougeScorer
 from scipy import stats
 
+from annotation.imports.items import import_items
 from annotation.imports.ratings import import_ratings
 from annotation.items import NewItem, store_items
 from generation.local.bertscore import bert_scores
@@ -90,6 +91,14 @@ def test_a_human_reply_is_the_reference_and_is_not_scored_against_itself():
     ]
     row = one(scored(study_of("counter-speech", items), "rouge_l"), "metrics")
     assert (row["system"], row["value"], row["items"]) == ("m", 1, 3)
+
+
+def test_imported_references_may_be_a_json_list_or_one_text():
+    study = study_of("direct-assessment", [])
+    file = b'id,m,meta.references\n1,one two,"[""one two"", ""three""]"\n2,one two,one two\n'
+    import_items(study, "items.csv", file)
+    row = one(scored(study, "rouge_l"), "metrics")
+    assert (row["value"], row["items"]) == (1, 2)
 
 
 def test_any_system_can_be_the_reference():
