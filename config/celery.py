@@ -24,7 +24,9 @@ class FileTransport(filesystem.Transport):
 
 def _broker() -> dict[str, Any]:
     if settings.REDIS_URL:
-        return {"broker_url": settings.REDIS_URL, "broker_transport_options": {"socket_connect_timeout": 3}}
+        # A Redis that accepts connections and then says nothing must not hold up a page.
+        patience = {"socket_connect_timeout": 3, "socket_timeout": 3, "socket_keepalive": True}
+        return {"broker_url": settings.REDIS_URL, "broker_transport_options": patience}
     folder = settings.DATA_DIR / "queue"
     (folder / "messages").mkdir(parents=True, exist_ok=True)
     return {

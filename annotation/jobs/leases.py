@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from datetime import timedelta
+from typing import Any
 
 from django.db import transaction
 from django.db.models import F, QuerySet
@@ -13,14 +14,14 @@ LEASE = timedelta(seconds=10)
 MOST_ATTEMPTS = 5
 State = JobUnit.State
 OPEN = (State.WAITING, State.LEASED)
+# A unit's primary key, key and input.
+Claimed = tuple[int, str, Any]
 
 
 def lock_job(job: Job) -> None:
     """Wait for other changes to the job, and read what they left."""
     locked = Job.objects.select_for_update(no_key=True)
-    job.refresh_from_db(
-        from_queryset=locked, fields=["state", "revision", "concurrency", "message", "warnings"]
-    )
+    vars(job).update(locked.values("state", "revision", "concurrency", "message", "warnings").get(pk=job.pk))
 
 
 def in_hand(job: Job) -> QuerySet[JobUnit]:
@@ -31,10 +32,10 @@ def lapsed(job: Job) -> QuerySet[JobUnit]:
     return job.units.filter(state=State.LEASED, lease_ends__lte=timezone.now())
 
 
-def claim_units(job: Job, holder: str, most: int) -> list[JobUnit]:
+def claim_units(job: Job, holder: str, most: int) -> list[Claimed]:
     """Lease up to `most` units, within the job's concurrency. The job must be locked."""
     now = timezone.now()
-    leased = job.units.filter(state=State.LEASED)
+    leased = JobUnit.objects.filter(job=job.pk, state=State.LEASED)
     leases = list(leased.values_list("pk", "holder", "lease_ends"))
     # A holder whose own renewal was held up is still working on those units.
     lost = [pk for pk, owner, ends in leases if owner != holder and ends and ends <= now]
@@ -42,9 +43,9 @@ def claim_units(job: Job, holder: str, most: int) -> list[JobUnit]:
     room = min(most, job.concurrency - busy)
     if room <= 0:
         return []
-    waiting = job.units.filter(state=State.WAITING).select_for_update(skip_locked=True)
-    units = list(waiting.only("job", "key", "input").order_by("pk")[:room])
-    JobUnit.objects.filter(pk__in=[unit.pk for unit in units]).update(
+    waiting = JobUnit.objects.filter(job=job.pk, state=State.WAITING).select_for_update(skip_locked=True)
+    units = list(waiting.order_by("pk").values_list("pk", "key", "input")[:room])
+    JobUnit.objects.filter(pk__in=[pk for pk, _, _ in units]).update(
         state=State.LEASED, holder=holder, lease_ends=now + LEASE, attempts=F("attempts") + 1
     )
     return units

@@ -5,46 +5,27 @@ more thread renews the leases, so that neither a slow unit nor a slow store lets
 """
 
 import logging
-import queue
 import threading
 import time
 import uuid
 from collections.abc import Callable
-from concurrent.futures import Future
 from contextlib import closing
-from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeVar
 
-from django.db import InterfaceError, OperationalError, connection, transaction
+from django.db import connection, transaction
 from django.utils import timezone
 
 from annotation.errors import UserError
 from annotation.jobs import leases
+from annotation.jobs.inbox import DATABASE_AWAY, Inbox, Performed, patiently
 from annotation.jobs.work import PauseJob, Stopped, Unit, Work, kind_of
 from annotation.models import Job, JobUnit
 
 BEAT_SECONDS = 1.0
 # How long a process that is told to stop waits for the units in hand.
 GRACE_SECONDS = 5.0
-DATABASE_PATIENCE_SECONDS = 300.0
 MOST_WARNINGS = 20
-_DATABASE_AWAY = (OperationalError, InterfaceError)
-T = TypeVar("T")
 log = logging.getLogger(__name__)
-
-
-@dataclass
-class _Performed:
-    unit: Unit
-    outcome: Any = None
-    error: BaseException | None = None
-
-
-@dataclass
-class _Query:
-    function: Callable[[], Any]
-    answer: Future[Any]
 
 
 class Run:
@@ -63,10 +44,11 @@ class Run:
         self.must_stop, self.on_beat = must_stop, on_beat
         self.holder = uuid.uuid4().hex
         self.held: dict[int, Unit] = {}
-        self.events: queue.SimpleQueue[_Performed | _Query] = queue.SimpleQueue()
+        self.inbox = Inbox()
         self.stopping = threading.Event()
-        self.ended = threading.Event()
         self.has_claimed = False
+        # Why results cannot be stored at the moment, for the job's page.
+        self.trouble = ""
         # A run works by the settings that it began with, so it stops once they are replaced.
         self.revision = job.revision
 
@@ -84,7 +66,7 @@ class Run:
             raise
         finally:
             self.stopping.set()
-            self.ended.set()
+            self.inbox.closed.set()
             if self.held:
                 leases.release_units(list(self.held), self.holder)
             heartbeat.join(GRACE_SECONDS)
@@ -99,72 +81,52 @@ class Run:
             self._dispatch()
 
     def _dispatch(self) -> None:
-        performed: list[_Performed] = []
+        performed: list[Performed] = []
         give_up_at = None
         while True:
             if give_up_at is None and self.must_stop():
                 give_up_at = time.monotonic() + GRACE_SECONDS
                 self.stopping.set()
             if performed or (len(self.held) < self.threads and not self.stopping.is_set()):
-                claimed = _patiently(partial(self._store_and_claim, performed))
+                claimed = patiently(partial(self._store_and_claim, performed), self._note_trouble)
+                self.trouble = ""
                 for each in performed:
                     del self.held[each.unit.pk]
-                for row in claimed:
-                    unit = self.held[row.pk] = Unit(row.pk, row.key, row.input, self.stopping, self._query)
+                for pk, key, given in claimed:
+                    unit = self.held[pk] = Unit(pk, key, given, self.stopping, self.inbox.asker())
                     threading.Thread(target=self._perform, args=[unit], daemon=True).start()
             if not self.held:
-                _patiently(self._end_job_if_complete)
+                patiently(self._end_job_if_complete)
                 if self.stopping.is_set() or not self.foreground:
                     return
             if give_up_at is not None and time.monotonic() > give_up_at:
                 return
-            performed = self._serve_until_performed()
+            performed = self.inbox.serve(BEAT_SECONDS)
 
-    def _serve_until_performed(self) -> list[_Performed]:
-        """Answer the units' queries until some have finished, or a beat has passed."""
-        performed: list[_Performed] = []
-        deadline = time.monotonic() + BEAT_SECONDS
-        while True:
-            try:
-                event = self.events.get(timeout=0 if performed else max(deadline - time.monotonic(), 0))
-            except queue.Empty:
-                return performed
-            if isinstance(event, _Performed):
-                performed.append(event)
-                continue
-            try:
-                event.answer.set_result(_patiently(event.function))
-            except Exception as error:
-                event.answer.set_exception(error)
-
-    def _query(self, function: Callable[[], Any]) -> Any:
-        answer: Future[Any] = Future()
-        self.events.put(_Query(function, answer))
-        while not self.ended.is_set():
-            try:
-                return answer.result(BEAT_SECONDS)
-            except TimeoutError:
-                continue
-        raise Stopped
+    def _note_trouble(self, cause: str) -> None:
+        self.trouble = f"{cause} Waiting to try again"
 
     def _perform(self, unit: Unit) -> None:
         try:
-            self.events.put(_Performed(unit, outcome=self.work.perform(unit)))
+            self.inbox.hand_in(Performed(unit, outcome=self.work.perform(unit)))
         except BaseException as error:
-            self.events.put(_Performed(unit, error=error))
+            self.inbox.hand_in(Performed(unit, error=error))
         finally:
             connection.close()
 
     @transaction.atomic
-    def _store_and_claim(self, performed: list[_Performed]) -> list[JobUnit]:
+    def _store_and_claim(self, performed: list[Performed]) -> list[leases.Claimed]:
         # One commit for both keeps the job's slots full, and costs SQLite one wait for the disk.
         jobs = Job.objects.filter(pk=self.job.pk)
-        if performed and jobs.filter(state=Job.State.CANCELLED).exists():
-            leases.release_units([each.unit.pk for each in performed], self.holder)
-        else:
+        with transaction.atomic():
             for each in performed:
                 self._store(each)
-        leases.lock_job(self.job)
+            # Locked only now, so that a long store holds up no pause or cancel.
+            leases.lock_job(self.job)
+            cancelled = self.job.state == Job.State.CANCELLED
+            transaction.set_rollback(cancelled)
+        if cancelled:
+            leases.release_units([each.unit.pk for each in performed], self.holder)
         given = [warning for each in performed for warning in each.unit.warnings]
         warnings = list(dict.fromkeys(self.job.warnings + given))[:MOST_WARNINGS]
         if warnings != self.job.warnings:
@@ -179,20 +141,20 @@ class Run:
             jobs.update(working_since=timezone.now(), activity="", partly_done=0)
         self.has_claimed |= bool(claimed)
         # A unit that was taken from us and given back is one we are still performing.
-        return [row for row in claimed if row.pk not in self.held.keys() - {p.unit.pk for p in performed}]
+        in_hand = self.held.keys() - {each.unit.pk for each in performed}
+        return [row for row in claimed if row[0] not in in_hand]
 
-    def _store(self, performed: _Performed) -> None:
+    def _store(self, performed: Performed) -> None:
         unit, error = performed.unit, performed.error
-        row = JobUnit.objects.filter(pk=unit.pk)
         if error is None:
             try:
                 with transaction.atomic():
                     if leases.end_unit(unit.pk, JobUnit.State.DONE):
                         result = self.work.store(unit, performed.outcome)
                         if result is not None:
-                            row.update(result=result)
+                            JobUnit.objects.filter(pk=unit.pk).update(result=result)
                 return
-            except _DATABASE_AWAY:
+            except DATABASE_AWAY:
                 raise
             except (Exception, Stopped) as raised:
                 error = raised
@@ -201,7 +163,7 @@ class Run:
             if isinstance(error, PauseJob):
                 self._pause(str(error))
         elif leases.end_unit(unit.pk, JobUnit.State.FAILED):
-            row.update(error=_explained(error, self.job))
+            JobUnit.objects.filter(pk=unit.pk).update(error=_explained(error, self.job))
             if isinstance(error, UserError):
                 self.work.store_failure(unit, error)
 
@@ -226,7 +188,7 @@ class Run:
             try:
                 with transaction.atomic():
                     self.work.finish()
-            except _DATABASE_AWAY:
+            except DATABASE_AWAY:
                 raise
             except Exception as error:
                 job.state, job.message, job.finished_at = Job.State.PAUSED, _explained(error, job), None
@@ -237,35 +199,22 @@ class Run:
     def _beat(self) -> None:
         jobs = Job.objects.filter(pk=self.job.pk)
         try:
-            while not self.ended.wait(BEAT_SECONDS):
+            while not self.inbox.closed.wait(BEAT_SECONDS):
                 try:
                     if not jobs.filter(state=Job.State.RUNNING).exists():
                         self.stopping.set()
                     if units := list(self.held.copy().values()):
                         leases.renew_leases([unit.pk for unit in units], self.holder)
                         activity = next((unit.activity for unit in units if unit.activity), "")
+                        activity = self.trouble or activity
                         jobs.update(activity=activity, partly_done=sum(unit.share for unit in units))
                     if self.foreground:
                         jobs.update(foreground_until=timezone.now() + leases.LEASE)
                     self.on_beat()
-                except (*_DATABASE_AWAY, Job.DoesNotExist):
+                except (*DATABASE_AWAY, Job.DoesNotExist):
                     connection.close()
         finally:
             connection.close()
-
-
-def _patiently(function: Callable[[], T]) -> T:
-    """Outwait a database that is locked or restarting: the results in hand may have been paid for."""
-    deadline = time.monotonic() + DATABASE_PATIENCE_SECONDS
-    while True:
-        try:
-            return function()
-        except _DATABASE_AWAY as error:
-            if time.monotonic() > deadline or connection.in_atomic_block:
-                raise
-            log.warning("Waiting for the database: %s", str(error).strip())
-            connection.close()
-            time.sleep(BEAT_SECONDS)
 
 
 def _explained(error: BaseException, job: Job) -> str:

@@ -57,6 +57,8 @@ class _Turns:
             waiting = Job.objects.filter(pk=job_id, state=Job.State.RUNNING)
             if job := waiting.exclude(foreground_until__gt=timezone.now()).first():
                 Run(job, threads=self.threads, must_stop=_stopping).run()
+        except Exception:  # Celery's own report would quote the error, and any rating in it
+            log.exception("Job %s was interrupted, and will be taken up again", job_id)
         finally:
             lock.release()
             connection.close()

@@ -16,7 +16,7 @@ from annotation.jobs.work import kind_of
 from annotation.models import Job, JobUnit, Study
 
 PAGE_SIZE = 20
-_ACTIONS: dict[str, Callable[[Job], object]] = {
+ACTIONS: dict[str, Callable[[Job], object]] = {
     "pause": pause_job,
     "resume": resume_job,
     "cancel": cancel_job,
@@ -51,10 +51,10 @@ def job_page(request: StudyRequest, study: Study, job_id: int) -> HttpResponse:
 @require_POST
 def control_job(request: StudyRequest, study: Study, job_id: int, action: str) -> HttpResponse:
     job = get_object_or_404(study.jobs, pk=job_id)
-    if action not in _ACTIONS:
+    if action not in ACTIONS:
         raise Http404
     try:
-        _ACTIONS[action](job)
+        ACTIONS[action](job)
     except UserError as error:
         messages.error(request, str(error))
     return redirect(job)

@@ -69,7 +69,9 @@ class Sitting:
             except NoAnswer as failure:
                 judgement.answers = self._stored(form.failed(failure.outcome), weighted)
                 raise NoJudgement(failure, judgement) from None
-            settled, before, messages = answer.value.answers, form.shown, _continued(prompt, answer.text)
+            settled, before = answer.value.answers, form.shown
+            if stage < self.protocol.stages:
+                messages = _continued(prompt, answer.text)
             judgement.feedback = f"{judgement.feedback}\n\n{answer.value.feedback}".strip()
             judgement.seconds += answer.seconds
             if sampling.logprobs:

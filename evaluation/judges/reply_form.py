@@ -130,9 +130,12 @@ class ReplyForm:
 
     def _slot(self, name: Any) -> Any:
         """The slot that a model means by "Rewrite A"."""
+        return self._slots_by_name.get(plain_key(name), name) if isinstance(name, str) else name
+
+    @cached_property
+    def _slots_by_name(self) -> dict[str, str]:
         labels = {plain_key(each.label): each.slot for each in self.shown.candidates}
-        labels |= {plain_key(each.slot): each.slot for each in self.shown.candidates}
-        return labels.get(plain_key(name), name) if isinstance(name, str) else name
+        return labels | {plain_key(each.slot): each.slot for each in self.shown.candidates}
 
 
 def outcome_words(question: Question) -> dict[str, str]:

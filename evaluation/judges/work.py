@@ -7,11 +7,11 @@ from django.urls import reverse
 
 from annotation.errors import UserError
 from annotation.jobs import PauseJob, Unit
-from annotation.models import Item, Job, Rating
+from annotation.models import Item, Job
 from evaluation.judges.identity import Configuration, Judge
 from evaluation.judges.judging import Judgement, NoJudgement, Sitting
 from evaluation.judges.prompt import PROMPT_VERSION
-from evaluation.judges.ratings import answer_sheet, is_failed, store_judgement
+from evaluation.judges.ratings import answer_sheet, store_judgement
 from generation.client import ModelWork
 
 
@@ -26,21 +26,17 @@ class Judging(ModelWork):
             raise PauseJob("This version of Jurybox words the prompt differently. Start the judges anew.")
         super().__init__(job)
 
-    def perform(self, unit: Unit) -> tuple[Item, Judgement] | None:
+    def perform(self, unit: Unit) -> tuple[Item, Judgement]:
         rater_id, item_id, repeat = unit.input
-        ratings = Rating.objects.filter(item=item_id, rater=rater_id, repeat=repeat)
-        stored, item = unit.query(lambda: (ratings.values_list("answers", flat=True).first(), _load(item_id)))
-        if stored is not None and not is_failed(stored):
-            return None  # a later run has done it
+        item = unit.query(lambda: _load(item_id))
         if rater_id not in self.judges:
             raise UserError("The judge has been removed.")
         sitting = Sitting(self.version.protocol, self.judges[rater_id], item, repeat)
         return item, sitting.judge(self.client, unit, key=f"judge {rater_id} {item_id} {repeat}")
 
-    def store(self, unit: Unit, outcome: tuple[Item, Judgement] | None) -> None:
-        if outcome:
-            rater_id, _, repeat = unit.input
-            store_judgement(self.raters[rater_id], outcome[0], repeat, self.version, outcome[1])
+    def store(self, unit: Unit, outcome: tuple[Item, Judgement]) -> None:
+        (rater_id, _, repeat), (item, judgement) = unit.input, outcome
+        store_judgement(self.raters[rater_id], item, repeat, self.version, judgement)
 
     def store_failure(self, unit: Unit, error: UserError) -> None:
         # A server's outage is not the model's failure, and leaves the rating missing.

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
@@ -60,7 +61,8 @@ class Client:
         same prompt and `key`, is used again without a call, so `key` must tell repeats apart.
         """
         wanted = request_body(prompt, sampling)
-        fingerprint = hashlib.sha256(json.dumps([key, wanted], sort_keys=True).encode()).hexdigest()
+        identity = json.dumps([self.job.study_id, key, wanted], sort_keys=True)
+        fingerprint = hashlib.sha256(identity.encode()).hexdigest()
         asking = _Asking(self, unit, prompt, fingerprint, read)
         return asking.replay() or asking.ask(wanted)
 
@@ -77,15 +79,11 @@ class _Asking(Generic[T]):
     text: str = ""
 
     def replay(self) -> Answer[T] | None:
-        calls = ModelCall.objects.filter(
-            study_id=self.client.job.study_id, fingerprint=self.fingerprint, outcome=Outcome.ACCEPTED
-        )
-        if call := self.unit.query(calls.only("reply", "seconds").last):
+        calls = ModelCall.objects.filter(fingerprint=self.fingerprint, outcome=Outcome.ACCEPTED)
+        for call in self.unit.query(lambda: list(calls.only("reply", "seconds"))):
             reply = Reply.read(parse_body(call.reply))
-            try:
+            with suppress(Unfit):
                 return _answer(self._value(reply), reply, call)
-            except Unfit:
-                return None
         return None
 
     def ask(self, wanted: dict[str, Any]) -> Answer[T]:

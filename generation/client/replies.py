@@ -142,8 +142,10 @@ def _respelled(value: Any, schema: Schema) -> Any:
     properties: Schema = next((each["properties"] for each in options if "properties" in each), {})
     pairs = []
     for key, each in value.items():
-        alike = [name for name in properties if plain_key(name) == plain_key(key)]
-        name = alike[0] if key not in properties and len(alike) == 1 else storable(key)
+        alike = (
+            [key] if key in properties else [name for name in properties if plain_key(name) == plain_key(key)]
+        )
+        name = alike[0] if len(alike) == 1 else storable(key)
         pairs.append((name, _respelled(each, properties.get(name, {}))))
     return _without_conflicts(pairs)
 

@@ -29,7 +29,7 @@ class ModelCall(models.Model):
     study = models.ForeignKey(Study, models.CASCADE, related_name="model_calls")
     job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="model_calls")
     unit = models.TextField()
-    # A hash of the prompt, its parameters and the caller's key, which tells repeats apart.
+    # A hash of the study, the prompt, its parameters and the caller's key, which tells repeats apart.
     fingerprint = models.CharField(max_length=64, db_index=True)
     base_url = models.CharField(max_length=500)
     model = models.TextField()
