@@ -48,6 +48,17 @@ def role_in(study: Study, user: User) -> str | None:
     return study.memberships.filter(user=user).values_list("role", flat=True).first()
 
 
+def open_study(user: User, slug: str, needed: str) -> tuple[Study, str]:
+    """The study, and the user's role in it, which is `needed` or above."""
+    study = Study.objects.select_related("current_version").filter(slug=slug).first()
+    held = role_in(study, user) if study else None
+    if study is None or held is None:
+        raise Http404  # an outsider does not learn that the study exists
+    if _RANKS[held] < _RANKS[needed]:
+        raise PermissionDenied(f"This needs the role of {needed} in the study, and yours is {held}.")
+    return study, held
+
+
 def study_view(role: str = Role.VIEWER, *, to_post: str = Role.RESEARCHER) -> Callable[[View], View]:
     """For a view `(request, study, ...)` on a route with a slug.
 
@@ -58,13 +69,8 @@ def study_view(role: str = Role.VIEWER, *, to_post: str = Role.RESEARCHER) -> Ca
         @login_required
         @wraps(view)
         def guarded(request: StudyRequest, slug: str, **arguments: Any) -> HttpResponseBase:
-            study = Study.objects.select_related("current_version").filter(slug=slug).first()
-            held = role_in(study, request.user) if study else None
-            if study is None or held is None:
-                raise Http404  # an outsider does not learn that the study exists
             needed = role if request.method in ("GET", "HEAD") else max(role, to_post, key=_RANKS.__getitem__)
-            if _RANKS[held] < _RANKS[needed]:
-                raise PermissionDenied(f"This needs the role of {needed} in the study, and yours is {held}.")
+            study, held = open_study(request.user, slug, needed)
             request.study = study
             request.can_edit = _RANKS[held] >= _RANKS[Role.RESEARCHER]
             request.is_owner = held == Role.OWNER

@@ -33,6 +33,7 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "config.middleware.protect_pages",
+    "config.health.admit_probes",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -50,6 +51,7 @@ JOB_KINDS = {
     "tag-turns": "generation.counter_speech.tagging.Tagging",
     "jury": "generation.stances.jury.Polling",
     "score": "evaluation.metrics.work.ScoringWork",
+    "copy-items": "annotation.copies.CopyingItems",
     "upload-preview": "annotation.imports.jobs.Previewing",
     "upload-import": "annotation.imports.jobs.Importing",
     "report": "evaluation.reporting.jobs.ReportWork",
@@ -78,6 +80,7 @@ TEMPLATES = [
         },
     }
 ]
+REST_FRAMEWORK = {"DEFAULT_SCHEMA_CLASS": "evaluation.api.describing.ResourceSchema"}
 FORM_RENDERER = "config.forms.Renderer"
 
 # The few static files are served from where they are installed, so there is no collectstatic step.
@@ -125,9 +128,9 @@ FORMAT_MODULE_PATH = "config.formats"
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {"discreet": {"()": "config.logs.DiscreetFormatter"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "discreet"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
-    # Django's warnings for 4xx answers would put the paths of personal links in the log.
+    # Django warns of every 4xx answer, which is mostly a mistyped link.
     "loggers": {"django": {"handlers": [], "level": "ERROR"}},
 }

@@ -17,7 +17,9 @@ urlpatterns = [
     path("studies/<slug:slug>/", include("annotation.urls.people")),
     path("", include("evaluation.urls.metrics")),
     path("", include("evaluation.urls.reports")),
+    path("", include("evaluation.api.urls")),
 ]
 
 handler403 = "annotation.views.errors.forbidden"
 handler404 = "annotation.views.errors.not_found"
+handler500 = "annotation.views.errors.server_error"

@@ -24,7 +24,11 @@ class Importing(Work):
         return pending
 
     def store(self, unit: Unit, outcome: Pending) -> str:
-        return store_upload(_upload_of(self.job), outcome).summary
+        upload = _upload_of(self.job)
+        imported = store_upload(upload, outcome)
+        for warning in [] if upload.preview else imported.warnings:  # a preview has shown them
+            unit.warn(warning)
+        return imported.summary
 
     def finish(self) -> None:
         self.job.message = self.job.units.get().result or ""

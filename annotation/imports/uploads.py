@@ -25,12 +25,29 @@ LARGE_WORKBOOK_BYTES = MEGABYTE // 5
 
 
 def receive_upload(study: Study, user: User, holds: str, name: str, size: int, file: IO[bytes]) -> Upload:
-    check_file_size(name, size)
-    with transaction.atomic():
-        upload = Upload.objects.create(study=study, user=user, holds=holds, name=name, size=size)
-        for data in iter(partial(file.read, PART_BYTES), b""):
-            upload.parts.create(data=data)
+    upload = _keep(Upload(study=study, user=user, holds=holds, name=name, size=size), file)
     preview_upload(upload, {})
+    return upload
+
+
+def import_at_once(
+    study: Study, user: User, holds: str, name: str, size: int, file: IO[bytes], options: dict[str, Any]
+) -> Imported | Job:
+    """Without a preview. A file that is refused is not kept."""
+    upload = _keep(Upload(study=study, user=user, holds=holds, name=name, size=size, options=options), file)
+    try:
+        return import_upload(upload)
+    except UserError:
+        upload.delete()
+        raise
+
+
+@transaction.atomic
+def _keep(upload: Upload, file: IO[bytes]) -> Upload:
+    check_file_size(upload.name, upload.size)
+    upload.save()
+    for data in iter(partial(file.read, PART_BYTES), b""):
+        upload.parts.create(data=data)
     return upload
 
 

@@ -1,5 +1,7 @@
 """Choosing the metrics that a study can have, and starting the job that computes them."""
 
+import os
+import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -9,6 +11,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.urls import reverse
 
+from annotation.access import is_admin
 from annotation.errors import UserError
 from annotation.jobs import cancel_job, start_job
 from annotation.jobs.control import UNFINISHED
@@ -94,6 +97,8 @@ def start_scoring(
         require("metric", name or "(empty)", METRICS)
     if reference := (given.get("reference") or "").strip():
         require("system", reference, systems_of(study))
+    if user and not is_admin(user):
+        _refuse_paths(study, given)
     offers = offers_for(study, given, wanted or METRICS)
     for offer in offers if wanted else ():
         _check(offer)
@@ -124,6 +129,18 @@ def start_scoring(
         job.warnings = warnings
         job.save(update_fields=["warnings"])
     return job
+
+
+def _refuse_paths(study: Study, given: Settings) -> None:
+    """Only admins and commands open the server's folders. A model that the study has used already stays."""
+    used = {pair for options in study.scorings.values_list("options", flat=True) for pair in options.items()}
+    for name, value in given.items():
+        option = OPTIONS[name]
+        model = "" if option.limits or name == "reference" else (value or "").strip()
+        if not model or (name, model) in used:
+            continue
+        if not re.fullmatch(r"\w[\w.-]*(/\w[\w.-]*)?", model) or os.path.exists(model):
+            raise UserError(f"{option.label}: give a model’s name. Only an admin can give a folder.")
 
 
 def systems_of(study: Study) -> list[str]:

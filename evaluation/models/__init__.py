@@ -1,5 +1,6 @@
 from evaluation.models.judges import SavedPersona
 from evaluation.models.reports import StoredReport
+from evaluation.models.tokens import ApiToken as ApiToken
 
 __all__ = ["SavedPersona", "StoredReport"]
 from evaluation.models.metrics import Score as Score

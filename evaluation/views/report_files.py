@@ -9,7 +9,7 @@ from annotation import audit
 from annotation.access import StudyRequest, study_view
 from annotation.models import Study
 from evaluation.formats.outline import charts_of
-from evaluation.formats.registry import FORMATS
+from evaluation.formats.registry import FORMATS, Format
 from evaluation.models import StoredReport
 from evaluation.reporting import store
 from evaluation.views.reports import expired
@@ -44,9 +44,13 @@ def download(request: StudyRequest, study: Study, pk: int, extension: str) -> Ht
     report = store.reports_of(study).filter(pk=pk).first()
     if report is None:
         return expired(request, study)
-    audit.record(study, "downloaded report", f"{report} as {chosen.label}")
+    return report_file(report, chosen)
+
+
+def report_file(report: StoredReport, chosen: Format) -> HttpResponse:
+    audit.record(report.study, "downloaded report", f"{report} as {chosen.label}")
     content = chosen.write(store.document_of(report))
-    return HttpResponse(content, chosen.content_type, headers=_attachment(report, f".{extension}"))
+    return HttpResponse(content, chosen.content_type, headers=_attachment(report, f".{chosen.extension}"))
 
 
 @study_view()

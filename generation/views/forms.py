@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from django import forms
+from django.contrib.auth.models import User
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db.models import QuerySet
 from django.utils.datastructures import MultiValueDict
@@ -58,7 +59,7 @@ class Sheet:
     ) -> None:
         self.study, self.kept = request.study, dict[str, tuple[int, str]]()
         uploads = [name for name, field in form.base_fields.items() if isinstance(field, FileOption)]
-        sent = {name: request.FILES[name] for name in uploads if name in request.FILES}
+        sent: dict[str, Any] = {name: request.FILES[name] for name in uploads if name in request.FILES}
         too_large = [name for name, file in sent.items() if (file.size or 0) > MOST_UPLOAD_BYTES]
         files: MultiValueDict[str, Any] = MultiValueDict()
         for name in uploads if data is not None else ():
@@ -70,10 +71,10 @@ class Sheet:
         self.options = form(
             data,
             None if data is None else files,
-            studies=_workable_studies(request),
+            studies=workable_studies(request.user, request.study),
             use_required_attribute=False,
         )
-        self.calls = calls and calls(data, use_required_attribute=False)
+        self.calls = calls(data, use_required_attribute=False) if calls else None
         self.trained = shelved(form.trained_kind) if form.trained_kind else []
         for each in self._forms() if self.trained else ():
             if model := each.fields.get("model"):
@@ -133,10 +134,10 @@ class Sheet:
             yield self.calls
 
 
-def _workable_studies(request: StudyRequest) -> QuerySet[Study]:
+def workable_studies(user: User, study: Study) -> QuerySet[Study]:
     """The other studies in which the user is a researcher."""
-    studies = studies_of(request.user).exclude(pk=request.study.pk)
-    if is_admin(request.user):
+    studies = studies_of(user).exclude(pk=study.pk)
+    if is_admin(user):
         return studies
-    roles = request.user.memberships.filter(role__in=[Role.RESEARCHER, Role.OWNER])
+    roles = user.memberships.filter(role__in=[Role.RESEARCHER, Role.OWNER])
     return studies.filter(pk__in=roles.values("study"))

@@ -1,0 +1,74 @@
+"""Who is calling, and how often they may."""
+
+from typing import Any
+
+from django.contrib.auth.models import AnonymousUser
+from django.db.models import Min
+from django.utils import timezone
+from rest_framework.authentication import BaseAuthentication
+from rest_framework.exceptions import AuthenticationFailed
+from rest_framework.request import Request
+from rest_framework.throttling import BaseThrottle
+
+from annotation import throttling
+from annotation.models import Attempt, Rater
+from annotation.raters import hash_token
+from evaluation.api.tokens import user_of_token
+
+# For each account and each rater, within throttling.WINDOW.
+MOST_REQUESTS = 6000
+
+
+class _Bearer(BaseAuthentication):
+    wanted: str
+
+    def find(self, secret: str) -> tuple[Any, Any] | None:
+        raise NotImplementedError
+
+    def authenticate(self, request: Request) -> tuple[Any, Any]:
+        scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
+        if scheme.lower() != "bearer":
+            raise AuthenticationFailed(f"Send {self.wanted} in the header “Authorization: Bearer TOKEN”.")
+        if found := self.find(secret.strip()):
+            return found
+        raise AuthenticationFailed(
+            f"The token is unknown or no longer valid. This route takes {self.wanted}."
+        )
+
+
+class AccountToken(_Bearer):
+    wanted = "an account’s API token"
+
+    def find(self, secret: str) -> tuple[Any, Any] | None:
+        user = user_of_token(secret)
+        return user and (user, user)
+
+
+class LinkToken(_Bearer):
+    wanted = "the token of a rater’s personal link"
+
+    def find(self, secret: str) -> tuple[Any, Any] | None:
+        rater = (
+            Rater.objects.select_related("study__current_version")
+            .filter(link_hash=hash_token(secret))
+            .first()
+        )
+        return rater and (AnonymousUser(), rater)
+
+
+class CallerThrottle(BaseThrottle):
+    """Counts in the database, so all web processes share it. A second token gives no second allowance."""
+
+    def allow_request(self, request: Request, view: Any) -> bool:
+        self.limit = throttling.Limit(f"api {type(request.auth).__name__} {request.auth.pk}", MOST_REQUESTS)
+        try:
+            throttling.refuse_if_reached([self.limit])
+        except throttling.Throttled:
+            return False
+        throttling.count_attempt([self.limit])
+        return True
+
+    def wait(self) -> float:
+        since = timezone.now() - throttling.WINDOW
+        oldest = Attempt.objects.filter(key=self.limit.key, at__gt=since).aggregate(at=Min("at"))["at"]
+        return max(1, ((oldest or since) - since).total_seconds())

@@ -1,0 +1,31 @@
+"""A study's ratings or items as one streamed file."""
+
+from django.http import StreamingHttpResponse
+from drf_spectacular.types import OpenApiTypes
+from rest_framework import serializers
+from rest_framework.request import Request
+
+from annotation.exports import CONTENT_TYPES, export_study
+from evaluation.api.base import StudyView, operation
+from evaluation.api.reading import Input
+
+# A workbook cannot be streamed, so a large one would outlast its request.
+STREAMED = ("csv", "jsonl")
+
+
+class ExportQuery(Input):
+    of = serializers.ChoiceField(["ratings", "items"], default="ratings")
+    format = serializers.ChoiceField(STREAMED, default="csv")
+
+
+class Export(StudyView):
+    @operation(
+        "export",
+        {(200, CONTENT_TYPES[name].partition(";")[0]): OpenApiTypes.BINARY for name in STREAMED},
+        query=ExportQuery,
+    )
+    def get(self, request: Request, slug: str) -> StreamingHttpResponse:
+        """The same file as the command `export` writes."""
+        query = self.query(ExportQuery)
+        chunks = export_study(self.study, query["format"], items=query["of"] == "items")
+        return StreamingHttpResponse(chunks, CONTENT_TYPES[query["format"]])

@@ -1,0 +1,84 @@
+"""Making and fetching reports."""
+
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404
+from drf_spectacular.types import OpenApiTypes
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation.access import Role, open_study
+from annotation.models import Job
+from evaluation.api.base import PageQuery, StudyView, operation, page_of
+from evaluation.api.jobs import JobSerializer, accepted
+from evaluation.api.reading import Input, names
+from evaluation.formats.registry import FORMATS
+from evaluation.reporting import store
+from evaluation.reporting.jobs import request_report
+from evaluation.reporting.options import Options
+from evaluation.views.report_files import report_file
+
+
+class ReportSerializer(serializers.Serializer):
+    id = serializers.IntegerField()
+    name = serializers.CharField(help_text="Empty unless it is saved.")
+    created_at = serializers.DateTimeField()
+
+
+class ReportOptionsSerializer(Input):
+    name = serializers.CharField(
+        default="", max_length=200, help_text="Saves the report for good. That needs a researcher."
+    )
+    batch = serializers.CharField(required=False)
+    cohort = serializers.CharField(required=False)
+    column = serializers.CharField(required=False, help_text="An item column, which must hold `value`.")
+    value = serializers.CharField(required=False, allow_blank=True)
+    raters = names("Only these raters.")
+    without_raters = names("Without these raters.")
+    with_excluded = serializers.BooleanField(default=False)
+    with_surplus = serializers.BooleanField(default=False)
+    difference = serializers.FloatField(required=False, help_text="The difference to plan a study for.")
+    epsilon = serializers.FloatField(required=False, help_text="A judge’s allowance. By default 0.1.")
+    seed = serializers.IntegerField(required=False, min_value=0, max_value=2**32 - 1)
+
+    def validate(self, given: dict[str, object]) -> dict[str, object]:
+        if "value" in given and "column" not in given:
+            raise serializers.ValidationError({"column": "Name the column that must hold this value."})
+        return given
+
+
+class ReportQuery(Input):
+    format = serializers.ChoiceField(list(FORMATS), default="json")
+
+
+class Reports(StudyView):
+    to_change = Role.VIEWER
+
+    @operation("list_saved_reports", {200: page_of(ReportSerializer)}, query=PageQuery)
+    def get(self, request: Request, slug: str) -> Response:
+        return self.listing(store.saved_reports(self.study), ReportSerializer)
+
+    @operation("make_report", {200: ReportSerializer, 202: JobSerializer}, body=ReportOptionsSerializer)
+    def post(self, request: Request, slug: str) -> Response:
+        """Of the ratings as they are now. A large study’s is made by a job, whose `report` is its id."""
+        given = self.body(ReportOptionsSerializer)
+        if given["name"]:
+            open_study(request.user, slug, Role.RESEARCHER)
+        result = request_report(self.study, Options.of(given), name=given["name"], user=request.user)
+        return (
+            accepted(request, result) if isinstance(result, Job) else Response(ReportSerializer(result).data)
+        )
+
+
+_FILES = {
+    (200, each.content_type.partition(";")[0]): OpenApiTypes.OBJECT if name == "json" else OpenApiTypes.BINARY
+    for name, each in FORMATS.items()
+}
+
+
+class OneReport(StudyView):
+    @operation("get_report", _FILES, query=ReportQuery)
+    def get(self, request: Request, slug: str, report_id: int) -> HttpResponse:
+        """As JSON, it is an object with one list of rows for each table."""
+        report = get_object_or_404(store.reports_of(self.study), pk=report_id)
+        return report_file(report, FORMATS[self.query(ReportQuery)["format"]])

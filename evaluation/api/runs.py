@@ -1,0 +1,145 @@
+"""Starting the jobs that judge, generate and score. None of them takes an address or a path."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django import forms
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation.errors import UserError
+from annotation.jobs.control import MOST_CONCURRENCY
+from annotation.models import Job
+from evaluation.api.base import StudyView, operation
+from evaluation.api.jobs import JobSerializer, accepted
+from evaluation.api.reading import Input, Records, names
+from evaluation.judges.identity import LONGEST_NAME
+from evaluation.judges.personas import MOST_CHARACTERS
+from evaluation.judges.runs import MOST_REPEATS, JudgeRun
+from evaluation.metrics.registry import METRICS, OPTIONS
+from evaluation.metrics.scoring import start_scoring
+from evaluation.reporting.options import require
+from generation.cells import NamedFile
+from generation.client.options import DEFAULT_CONCURRENCY
+from generation.runs.options import FileOption, Several, read_options
+from generation.runs.registry import GENERATORS
+from generation.runs.starting import plan_run, start_generation
+from generation.views.forms import workable_studies
+
+MOST_MODELS = 10
+
+
+class _ModelRun(Input):
+    models = names(
+        "As the endpoint names them.", source="model", required=True, min_length=1, max_length=MOST_MODELS
+    )
+    endpoint = serializers.CharField(
+        required=False, max_length=200, help_text="A name that an admin has set. By default the server’s own."
+    )
+    concurrency = serializers.IntegerField(
+        default=DEFAULT_CONCURRENCY, min_value=1, max_value=MOST_CONCURRENCY
+    )
+    temperature = serializers.FloatField(required=False, min_value=0, max_value=2)
+    max_tokens = serializers.IntegerField(required=False, min_value=1, max_value=10**9)
+    reasoning_effort = serializers.CharField(required=False, max_length=20)
+    budget = serializers.FloatField(required=False, min_value=0, help_text="Needs the endpoint’s prices.")
+    budget_tokens = serializers.IntegerField(required=False, min_value=1, max_value=10**15)
+
+
+class JudgingSerializer(_ModelRun):
+    personas = serializers.ListField(
+        child=serializers.CharField(max_length=MOST_CHARACTERS),
+        source="persona",
+        required=False,
+        max_length=MOST_MODELS,
+        help_text="Each a saved persona’s name, a description, or “none”.",
+    )
+    name = serializers.CharField(required=False, max_length=LONGEST_NAME)
+    cohort = serializers.CharField(required=False, max_length=100)
+    batch = serializers.CharField(required=False, max_length=200)
+    repeats = serializers.IntegerField(default=1, min_value=1, max_value=MOST_REPEATS)
+    limit = serializers.IntegerField(required=False, min_value=1, max_value=10**9)
+    weighted = serializers.BooleanField(default=False)
+
+
+class GenerationSerializer(_ModelRun):
+    generator = serializers.ChoiceField(list(GENERATORS))
+    records = Records(help_text="The rows of the generator’s input file.")
+    options = serializers.DictField(
+        default=dict,
+        help_text="The options of the command `generate`, with underscores. "
+        "A table is a list of records, and `prompts` is the prompt file’s text.",
+    )
+
+
+class ScoringSerializer(Input):
+    metrics = serializers.ListField(
+        child=serializers.ChoiceField(list(METRICS)), default=list, help_text="By default, all that apply."
+    )
+    options = serializers.DictField(default=dict, help_text="Those of the command `score`, with underscores.")
+
+
+class NothingMissingSerializer(serializers.Serializer):
+    warnings = serializers.ListField(child=serializers.CharField())
+
+
+_STARTED = {200: NothingMissingSerializer, 202: JobSerializer}
+
+
+class Judge(StudyView):
+    @operation("start_judging", _STARTED, body=JudgingSerializer)
+    def post(self, request: Request, slug: str) -> Response:
+        """Each model rates under each persona. Only what is missing is done, and 200 says that nothing is."""
+        return _started(request, JudgeRun(self.study, self.body(JudgingSerializer)).start(request.user))
+
+
+class Generate(StudyView):
+    @operation("start_generating", _STARTED, body=GenerationSerializer)
+    def post(self, request: Request, slug: str) -> Response:
+        """Only what is missing is done, and 200 says that nothing is."""
+        given = self.body(GenerationSerializer)
+        name, file = given.pop("generator"), NamedFile("records.json", given.pop("records"))
+        form = GENERATORS[name].form
+        fields = {key: field for key, field in form.base_fields.items() if key != "file"}
+        chosen = {key: _option(key, value, fields) for key, value in given.pop("options").items()}
+        options = read_options(form, chosen | {"file": file}, workable_studies(request.user, self.study))
+        run = plan_run(self.study, name, options | given)
+        started = start_generation(run, user=request.user)
+        return _started(request, started.job, [*run.warnings, *started.notes])
+
+
+class Score(StudyView):
+    @operation("start_scoring", {202: JobSerializer}, body=ScoringSerializer)
+    def post(self, request: Request, slug: str) -> Response:
+        """The scores appear in the report."""
+        given = self.body(ScoringSerializer)
+        for name, value in given["options"].items():
+            require("option", name or "(empty)", OPTIONS)
+            if type(value) not in ((int, float) if OPTIONS[name].limits else (str,)):
+                raise UserError(f"The option “{name}” is {'a number' if OPTIONS[name].limits else 'text'}.")
+        return accepted(
+            request, start_scoring(self.study, given["metrics"], given["options"], user=request.user)
+        )
+
+
+def _started(request: Request, job: Job | None, notes: Sequence[str] = ()) -> Response:
+    return accepted(request, job, notes) if job else Response({"warnings": notes})
+
+
+def _option(name: str, value: Any, fields: dict[str, forms.Field]) -> Any:
+    require("option", name or "(empty)", fields)
+    if isinstance(fields[name], FileOption):
+        # Always a NamedFile, since `read_options` would open a text as a path.
+        if name == "prompts" and isinstance(value, str):
+            return NamedFile("prompts.yaml", value.encode())
+        try:
+            return NamedFile(f"{name}.json", Records().to_internal_value(value))
+        except serializers.ValidationError:
+            wanted = "the prompt file’s text" if name == "prompts" else "a list of records"
+            raise UserError(f"The option “{name}” is {wanted}.") from None
+    if isinstance(fields[name], Several):
+        return value if isinstance(value, list) or value is None else [value]
+    if isinstance(value, (dict, list)):
+        raise UserError(f"The option “{name}” takes a single value.")
+    return value

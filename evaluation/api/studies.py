@@ -1,0 +1,129 @@
+"""Studies, with their plan and status."""
+
+from dataclasses import asdict
+from typing import Any
+
+from django.core.exceptions import PermissionDenied
+from django.db import transaction
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation import progress, studies
+from annotation.access import Role, is_researcher, studies_of
+from annotation.errors import UserError
+from annotation.models import Study
+from annotation.protocol import load_template, template_names
+from annotation.removal import delete_study
+from evaluation.api.base import ApiView, PageQuery, StudyView, operation, page_of
+from evaluation.api.protocols import ProtocolField
+from evaluation.api.reading import Input
+
+
+class CohortSerializer(Input):
+    name = serializers.CharField(max_length=100)
+    quota = serializers.IntegerField(required=False, allow_null=True, min_value=0, max_value=10**6)
+
+
+class PlanSerializer(Input):
+    raters_per_item = serializers.IntegerField(required=False, min_value=1, max_value=100)
+    items_per_rater = serializers.IntegerField(required=False, allow_null=True, min_value=1, max_value=10**6)
+    lease_minutes = serializers.IntegerField(required=False, min_value=1, max_value=7 * 24 * 60)
+    human_share = serializers.FloatField(required=False, min_value=0.00001, max_value=1)
+    overlap_share = serializers.FloatField(required=False, min_value=0, max_value=1)
+    cohorts = CohortSerializer(required=False, many=True)
+
+
+class StudySerializer(serializers.Serializer):
+    slug = serializers.SlugField()
+    title = serializers.CharField()
+    status = serializers.ChoiceField(Study.Status.values)
+    protocol_version = serializers.IntegerField(source="version.number")
+    plan = PlanSerializer()
+    deadline = serializers.DateTimeField(allow_null=True)
+    simulated = serializers.BooleanField()
+    created_at = serializers.DateTimeField()
+
+
+class NewStudySerializer(Input):
+    slug = serializers.SlugField(required=False, max_length=60, help_text="By default, made from the title.")
+    template = serializers.ChoiceField(template_names(), required=False)
+    protocol = ProtocolField(required=False)
+    plan = PlanSerializer(required=False)
+    simulated = serializers.BooleanField(default=False, help_text="Every page and report then says so.")
+
+
+class StudyChangeSerializer(Input):
+    status = serializers.ChoiceField(["open", "paused", "closed"], required=False)
+    plan = PlanSerializer(required=False)
+    deadline = serializers.DateTimeField(required=False, allow_null=True)
+
+
+class Confirmation(Input):
+    confirm = serializers.CharField(help_text="The study’s slug, once more.")
+
+
+class ProgressSerializer(serializers.Serializer):
+    cohort = serializers.CharField()
+    places = serializers.IntegerField(help_text="The ratings by people that the plan asks for.")
+    filled = serializers.IntegerField()
+    leased = serializers.IntegerField()
+
+
+class Studies(ApiView):
+    @operation("list_studies", {200: page_of(StudySerializer)}, query=PageQuery)
+    def get(self, request: Request) -> Response:
+        return self.listing(studies_of(request.user), StudySerializer)
+
+    @operation("create_study", {201: StudySerializer}, body=NewStudySerializer)
+    def post(self, request: Request) -> Response:
+        """From a template or a protocol. The study takes ratings as soon as it has items."""
+        if not is_researcher(request.user):
+            raise PermissionDenied("Only a researcher can create a study.")
+        given = self.body(NewStudySerializer)
+        if ("template" in given) == ("protocol" in given):
+            raise UserError("Give either a template or a protocol.")
+        protocol = given.get("protocol") or load_template(given["template"])
+        slug = given.get("slug") or studies.free_slug(protocol.title)
+        with transaction.atomic():
+            study = studies.create_study(slug, protocol, owner=request.user, simulated=given["simulated"])
+            _change(study, given)
+        return Response(StudySerializer(study).data, 201)
+
+
+class OneStudy(StudyView):
+    to_delete = Role.OWNER
+
+    @operation("get_study", {200: StudySerializer})
+    def get(self, request: Request, slug: str) -> Response:
+        return Response(StudySerializer(self.study).data)
+
+    @operation("change_study", {200: StudySerializer}, body=StudyChangeSerializer)
+    def patch(self, request: Request, slug: str) -> Response:
+        """What is left out, also within the plan, stays as it is."""
+        _change(self.study, self.body(StudyChangeSerializer))
+        return Response(StudySerializer(self.study).data)
+
+    @operation("delete_study", {204: None}, query=Confirmation)
+    def delete(self, request: Request, slug: str) -> Response:
+        """With all its items and ratings, for good. Only an owner may."""
+        delete_study(self.study, confirmation=self.query(Confirmation)["confirm"])
+        return Response(status=204)
+
+
+class Progress(StudyView):
+    @operation("get_progress", {200: page_of(ProgressSerializer)})
+    def get(self, request: Request, slug: str) -> Response:
+        """One row for each cohort."""
+        rows = [asdict(each) for each in progress.progress_by_cohort(self.study)]
+        return Response({"next": None, "results": rows})
+
+
+@transaction.atomic
+def _change(study: Study, given: dict[str, Any]) -> None:
+    if "plan" in given:
+        studies.change_plan(study, **given["plan"])
+    if "deadline" in given:
+        studies.set_deadline(study, given["deadline"])
+    if given.get("status", study.status) != study.status:
+        studies.set_status(study, given["status"])
