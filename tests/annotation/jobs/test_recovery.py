@@ -1,40 +1,18 @@
-"""Real processes, killed with SIGKILL. Each test waits for a real lease to run out."""
+"""Real processes, killed with SIGKILL. A kill is followed by a real lease running out."""
 
 import json
-import shutil
 import signal
-import socket
-import subprocess
 import threading
 import time
 from collections import Counter
 
 import pytest
 
-from tests.support.deployment import free_port, wait_for
+from tests.support.deployment import wait_for
 from tests.support.model_server import prompt_of
 
 RATINGS, CONCURRENCY, BEFORE_KILL = 24, 4, 8
 JUDGE = ["judge", "s", "--model", "m", "--repeats", 2, "--concurrency", CONCURRENCY]
-
-
-@pytest.fixture
-def redis_url(tmp_path):
-    if not shutil.which("redis-server"):
-        pytest.skip("redis-server is not on PATH")
-    port = free_port()
-    options = ["--bind", "127.0.0.1", "--port", str(port), "--save", "", "--dir", tmp_path]
-
-    def listens():
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", port)) == 0
-
-    with subprocess.Popen(["redis-server", *options], stdout=subprocess.DEVNULL) as redis:
-        try:
-            wait_for(listens, what="Redis")
-            yield f"redis://127.0.0.1:{port}/0"
-        finally:
-            redis.kill()
 
 
 @pytest.fixture
@@ -67,8 +45,8 @@ def check_recovery(site, server, killed_at):
     assert len(rows) == RATINGS * 9
 
 
-def test_another_worker_on_redis_finishes_the_job_of_a_killed_one(site, model_server, redis_url):
-    site.env["REDIS_URL"] = redis_url
+def test_another_worker_on_redis_finishes_the_job_of_a_killed_one(site, model_server, redis):
+    site.env["REDIS_URL"] = redis.url
     first = site.start("worker")
     site.run(*JUDGE, "--background")
     wait_for(lambda: model_server.requests, what="the first worker")
@@ -87,6 +65,7 @@ def test_a_killed_command_run_again_repeats_only_the_calls_in_flight(site, model
     check_recovery(site, model_server, killed_at)
 
 
+@pytest.mark.once
 def test_ctrl_c_pauses_the_job_and_a_worker_on_files_can_finish_it(site, model_server):
     worker = site.start("worker")
     # A shell's background jobs ignore SIGINT, and would pass that on.

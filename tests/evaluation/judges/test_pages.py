@@ -1,3 +1,5 @@
+import pytest
+
 from annotation.models import Job, Rating
 from generation.models import Endpoint
 from tests.support.browser import sign_in
@@ -9,6 +11,7 @@ FORM = {"model": "m", "repeats": 1, "concurrency": 1}
 JUDGES = "/studies/study/judges/"
 
 
+@pytest.mark.once
 def test_from_preview_to_feedback_in_the_browser(judge, model_server, live_server, page):
     study = make_study(items=2)
     model_server.respond = lambda request: fill(schema_of(request)) | {"feedback": "<b>Too bold.</b>"}
