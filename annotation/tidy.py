@@ -1,8 +1,10 @@
 """The tidy form of ratings: one row an answer. Every statistic and export reads it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
-from typing import TYPE_CHECKING, Any, NamedTuple
+from itertools import islice
+from operator import itemgetter
+from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,8 +30,70 @@ class AnswerRow(NamedTuple):
     protocol_version: int | None = None
 
 
+# Item, rater, question, system and value. The details after them mostly repeat from row to row.
+_HEAD = 5
+_WIDTH = _HEAD + 1
+_MOST_SHARED_DETAILS = 10_000
+_NAMES = ("item", "rater", "question", "system", "cohort", "outcome", "kind", "status", "batch")
+_NUMBERS = {"position": float, "repeat": int, "seconds": float, "protocol_version": float}
+
+
+class AnswerRows(Sequence[AnswerRow]):
+    """Rows kept as one list of cells. Millions of tuples take thrice the memory, and never give it back."""
+
+    def __init__(self) -> None:
+        self._cells: list[Any] = []
+        self._details: dict[tuple[Any, ...], tuple[Any, ...]] = {}
+
+    def __len__(self) -> int:
+        return len(self._cells) // _WIDTH
+
+    def __iter__(self) -> Iterator[AnswerRow]:
+        return map(_unpacked, zip(*[iter(self._cells)] * _WIDTH, strict=True))
+
+    @overload
+    def __getitem__(self, index: int) -> AnswerRow: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[AnswerRow]: ...
+    def __getitem__(self, index: int | slice) -> AnswerRow | list[AnswerRow]:
+        if isinstance(index, slice):
+            return [self[each] for each in range(len(self))[index]]
+        return _unpacked(tuple(self._cells[self._span(index)]))
+
+    def __setitem__(self, index: int, row: AnswerRow) -> None:
+        self._cells[self._span(index)] = self._packed(row)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sequence) and list(self) == list(other)
+
+    def append(self, row: AnswerRow) -> None:
+        self._cells += self._packed(row)
+
+    def clear(self) -> None:
+        self._cells.clear()
+
+    def column(self, name: str) -> Iterator[Any]:
+        index = AnswerRow._fields.index(name)
+        cells = islice(self._cells, min(index, _HEAD), None, _WIDTH)
+        return cells if index < _HEAD else map(itemgetter(index - _HEAD), cells)
+
+    def _span(self, index: int) -> slice:
+        start = range(0, len(self._cells), _WIDTH)[index]
+        return slice(start, start + _WIDTH)
+
+    def _packed(self, row: AnswerRow) -> tuple[Any, ...]:
+        if len(self._details) > _MOST_SHARED_DETAILS:
+            self._details.clear()
+        details = row[_HEAD:]
+        return *row[:_HEAD], self._details.setdefault(details, details)
+
+
+def _unpacked(cells: tuple[Any, ...]) -> AnswerRow:
+    return tuple.__new__(AnswerRow, cells[:_HEAD] + cells[_HEAD])
+
+
 def to_frame(rows: Iterable[AnswerRow]) -> "pd.DataFrame":
-    """A frame with AnswerRow's columns. Text and values keep their Python types."""
+    """A frame with AnswerRow's columns. Values keep their Python types, and names are categories."""
     import pandas as pd
 
     columns: list[list[Any]] = [[] for _ in AnswerRow._fields]
@@ -38,8 +102,10 @@ def to_frame(rows: Iterable[AnswerRow]) -> "pd.DataFrame":
         for append, cell in zip(appends, row, strict=True):
             append(cell)
     del appends  # so that each list is freed once its column is built
-    numeric = {"position": float, "repeat": int, "seconds": float, "protocol_version": float}
-    return pd.DataFrame(
-        {name: pd.Series(columns.pop(0), dtype=numeric.get(name, object)) for name in AnswerRow._fields},
-        copy=False,
-    )
+    built = {}
+    for name in AnswerRow._fields:
+        column = built[name] = pd.Series(columns.pop(0), dtype=_NUMBERS.get(name, object))
+        if name in _NAMES:
+            codes, names = pd.factorize(column.to_numpy())
+            built[name] = pd.Series(pd.Categorical.from_codes(codes, pd.Index(names, dtype=object)))
+    return pd.DataFrame(built, copy=False)

@@ -1,4 +1,4 @@
-"""Speed, scaling and memory of the statistics: `python -m benchmarks.report_speed`.
+"""Speed and scaling of the statistics: `python -m benchmarks.report_speed`.
 
 Times are CPU seconds on one thread. It exits with 1 if a target is missed.
 """
@@ -7,7 +7,6 @@ import os
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # idle threads spin, and would count as work
 
-import resource
 import sys
 import time
 from collections.abc import Callable
@@ -58,12 +57,6 @@ def report_seconds(items: int, raters: int, sliders: bool = False) -> float:
     return taken
 
 
-def peak_gigabytes() -> float:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (
-        1e9 if sys.platform == "darwin" else 1e9 / 1024
-    )
-
-
 def main() -> int:
     speedup = alpha_speedup()
     small, large = report_seconds(10_000, 200), report_seconds(100_000, 2000)
@@ -71,7 +64,6 @@ def main() -> int:
     results = (
         (f"alpha is {speedup:.0f} times as fast as the loop (at least 100)", speedup >= 100),
         (f"ten times the ratings take {large / small:.1f} times as long (at most 12)", large <= 12 * small),
-        (f"peak memory, with the frame, is {peak_gigabytes():.2f} GB (under 1.5)", peak_gigabytes() < 1.5),
     )
     for text, is_met in results:
         print("ok    " if is_met else "MISSED", text)

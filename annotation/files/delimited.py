@@ -1,20 +1,30 @@
 """CSV and TSV, whichever separator the spreadsheet chose."""
 
 import csv
-import io
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
+from operator import itemgetter
 from typing import Any
 
 from annotation.errors import UserError
-from annotation.files.grid import SAMPLE_ROWS, Grid, Row, count_expected, find_header, is_blank, split_header
+from annotation.files.grid import (
+    SAMPLE_ROWS,
+    Grid,
+    Row,
+    Rows,
+    count_expected,
+    find_header,
+    is_blank,
+    split_header,
+)
 from annotation.files.limits import MAX_FILE_BYTES, check_table_size
 from annotation.files.problems import listing, plural
 
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "vertical bars"}
 SAMPLE_CHARACTERS = 1_000_000
+LINE = re.compile(r"[^\n]*\n|[^\n]+")
 SEPARATOR_LINE = re.compile(r'"?sep=([,;\t|])"?[,;\t]*\n', re.IGNORECASE)
 
 # The table checks the length of cells itself, so that it can name the row and the column.
@@ -31,8 +41,9 @@ def read_delimited(name: str, text: str, expect: Collection[str]) -> Grid:
     sample = _sample(text, separator)
     header = sample[find_header(sample, expect)].cells if sample else []
     spaced = len(header) > 1 and all(cell.startswith(" ") for cell in header[1:])
+    rows: Sequence[Row]
     try:
-        rows = list(_rows(name, text, delimiter=separator, skipinitialspace=spaced, strict=True))
+        rows = Rows(_rows(name, text, delimiter=separator, skipinitialspace=spaced, strict=True))
     except _QuoteError as error:
         rows = _rows_without_quoting(name, text, separator, expect)
         if not rows:
@@ -58,8 +69,9 @@ class _QuoteError(Exception):
 def _rows(name: str, text: str, **dialect: Any) -> Iterator[Row]:
     """Rows numbered as a spreadsheet shows them, so a line break in a cell starts no row."""
     number = 0
+    lines = map(itemgetter(0), LINE.finditer(text))  # StringIO would copy the text, at four bytes a character
     try:
-        for number, cells in enumerate(csv.reader(io.StringIO(text), **dialect), 1):
+        for number, cells in enumerate(csv.reader(lines, **dialect), 1):
             check_table_size(name, number, len(cells) or 1)
             if not is_blank(cells):
                 yield Row(number, cells)
@@ -87,11 +99,11 @@ def _fit(sample: list[Row], expect: Collection[str]) -> tuple[int, float, int]:
     return count_expected(header, expect), share if len(header) > 1 else share * 0.3, len(header)
 
 
-def _rows_without_quoting(name: str, text: str, separator: str, expect: Collection[str]) -> list[Row]:
+def _rows_without_quoting(name: str, text: str, separator: str, expect: Collection[str]) -> Sequence[Row]:
     """Scripts write TSV with quotation marks as plain text. That reading stands if the table is even."""
     if separator != "\t":
         return []
-    rows = list(_rows(name, text, delimiter=separator, quoting=csv.QUOTE_NONE))
+    rows = Rows(_rows(name, text, delimiter=separator, quoting=csv.QUOTE_NONE))
     index = find_header(rows, expect)
     header = rows[index].cells
     even = all(len(row.cells) == len(header) for row in rows[index:])

@@ -2,11 +2,15 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Sequence
+from array import array
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from itertools import pairwise
+from typing import NamedTuple, overload
 
 SAMPLE_ROWS = 60
+MOST_SHARED_TEXTS = 500_000
 PADDING = " \t\r\n\xa0\u2007\u202f\u3000\u200b\u200e\u200f\u2060\ufeff"
 
 
@@ -15,13 +19,56 @@ class Row(NamedTuple):
     cells: list[str]
 
 
+class Rows(Sequence[Row]):
+    """Rows kept as one list of cells, with equal texts shared: a tenth of the memory of a list of lists.
+
+    Each row that comes out is a copy.
+    """
+
+    def __init__(self, rows: Iterable[Row]) -> None:
+        self._cells: list[str] = []
+        self._numbers, self._edges = array("I"), array("I", [0])
+        shared: dict[str, str] = {}
+        for number, cells in rows:
+            self._cells += map(shared.setdefault, cells, cells)
+            self._numbers.append(number)
+            self._edges.append(len(self._cells))
+            if len(shared) > MOST_SHARED_TEXTS:
+                shared.clear()
+
+    def __len__(self) -> int:
+        return len(self._numbers)
+
+    def __iter__(self) -> Iterator[Row]:
+        for number, (start, end) in zip(self._numbers, pairwise(self._edges), strict=True):
+            yield Row(number, self._cells[start:end])
+
+    @overload
+    def __getitem__(self, index: int) -> Row: ...
+    @overload
+    def __getitem__(self, index: slice) -> "Rows": ...
+    def __getitem__(self, index: int | slice) -> "Row | Rows":
+        at = range(len(self))[index]
+        if isinstance(at, int):
+            return Row(self._numbers[at], self._cells[self._edges[at] : self._edges[at + 1]])
+        if at.step != 1 or not at:
+            return Rows(self[each] for each in at)
+        part = copy(self)
+        part._numbers, part._edges = self._numbers[at.start : at.stop], self._edges[at.start : at.stop + 1]
+        return part
+
+    def column(self, index: int) -> list[str]:
+        """Of rows that are all as long."""
+        return [self._cells[start + index] for start in self._edges[:-1]]
+
+
 @dataclass
 class Grid:
     """What a format's reader hands over: the header, and the rows below it that are not blank."""
 
     format: str
     header: Row
-    rows: list[Row]
+    rows: Sequence[Row]
     details: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     unit: str = "row"
@@ -70,7 +117,7 @@ def find_header(rows: Sequence[Row], expect: Collection[str]) -> int:
     return 0
 
 
-def split_header(format: str, rows: list[Row], expect: Collection[str]) -> Grid:
+def split_header(format: str, rows: Sequence[Row], expect: Collection[str]) -> Grid:
     index = find_header(rows, expect)
     details = [f"header in row {rows[index].number}"] if index else []
     return Grid(format, rows[index], rows[index + 1 :], details)

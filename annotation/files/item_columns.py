@@ -78,7 +78,7 @@ def column_roles(table: Table, protocol: Protocol, options: ItemOptions) -> list
 
     takes_systems = protocol.has_candidates and not is_long and not options.systems
     for index, name in enumerate(table.columns):
-        if index in table.unnamed or (is_long and not any(row.cells[index] for row in table.rows)):
+        if index in table.unnamed or (is_long and not any(table.rows.column(index))):
             roles.setdefault(index, IGNORE)
         elif name.lower().startswith("meta.") or (fold(name) == META and index in table.nested):
             roles.setdefault(index, META)

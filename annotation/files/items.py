@@ -56,7 +56,7 @@ def read_items(
     roles = column_roles(table, protocol, options)
     check_roles(table, protocol, options, roles)
     reader = _Reader(table, protocol, options, roles, systems, cohorts)
-    for count, row in enumerate(tracked(table.rows, progress), 1):
+    for count, row in enumerate(tracked(table.rows, len(table.rows), progress), 1):
         reader.read_row(row, count)
     reader.problems.refuse()
     for item in reader.items.values():

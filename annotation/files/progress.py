@@ -1,6 +1,6 @@
 """Telling a job how far the reading of a file has come."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -9,8 +9,8 @@ Progress = Callable[[float], None]
 STEP = 2000
 
 
-def tracked(things: Sequence[T], progress: Progress | None) -> Iterator[T]:
-    for start in range(0, len(things), STEP):
-        if progress:
-            progress(start / len(things))
-        yield from things[start : start + STEP]
+def tracked(things: Iterable[T], count: int, progress: Progress | None) -> Iterator[T]:
+    for index, thing in enumerate(things):
+        if progress and not index % STEP:
+            progress(index / count)
+        yield thing

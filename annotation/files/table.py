@@ -9,7 +9,7 @@ from functools import cached_property
 from annotation.errors import UserError
 from annotation.files.decoding import decode
 from annotation.files.delimited import read_delimited
-from annotation.files.grid import Grid, Row, fold, is_blank, trim
+from annotation.files.grid import Grid, Row, Rows, fold, is_blank, trim
 from annotation.files.json_text import UNSTORABLE, read_json
 from annotation.files.limits import MAX_TEXT_CHARACTERS, check_file_size, check_table_size
 from annotation.files.problems import Problems, listing, plural, quote
@@ -35,7 +35,7 @@ class Table:
     name: str
     format: str
     columns: list[str]
-    rows: list[Row]
+    rows: Rows
     how: str
     warnings: list[str] = field(default_factory=list)
     unit: str = "row"
@@ -84,8 +84,7 @@ class Table:
         return UserError(f"{self.name} has more than one column called {quote(name)}. Rename or remove one.")
 
     def texts(self, name: str) -> list[str]:
-        index = self.require(name)
-        return [row.cells[index] for row in self.rows]
+        return self.rows.column(self.require(name))
 
     def records(self) -> Iterator[dict[str, str]]:
         self.require_distinct(range(len(self.columns)))
@@ -118,6 +117,7 @@ def read_table(
         return _table(name, read_workbook(name, data, expect, sheet))
     text, encoding, warnings = decode(name, data, encoding)
     grid = _read_text(name, text, expect)
+    del text  # as large as the file
     grid.warnings[:0] = warnings
     if encoding != "UTF-8":
         grid.details.insert(0, encoding)
@@ -147,31 +147,16 @@ def _table(name: str, grid: Grid) -> Table:
     if any(UNSTORABLE.search(cell) for cell in header):
         raise UserError(f"{name} has a NUL or other character that is not text in its header.")
     problems = Problems(name)
-    rows = []
-    for row in grid.rows:
-        cells = row.cells
-        if len(cells) > len(header) and not is_blank(cells[len(header) :]):
-            problems.add(
-                f"{grid.unit} {row.number}",
-                f"{len(cells)} cells, but the header has {len(header)}. "
-                "Text that holds the separator needs quotes around it",
-            )
-        cells[len(header) :] = []
-        cells.extend([""] * (len(header) - len(cells)))
-        if not _repeats_header(cells, header):
-            rows.append(row)
-            _check_cells(row, header, grid, problems)
+    rows = Rows(_even_rows(grid, header, problems))
     problems.refuse()
     if not rows:
         raise UserError(f"{name} has a header but no rows.")
     if repeats := len(grid.rows) - len(rows):
         grid.details.append(f"{plural(repeats, 'repeat')} of the header skipped")
 
-    kept = [
-        index for index, cell in enumerate(header) if cell or not is_blank([row.cells[index] for row in rows])
-    ]
+    kept = [index for index, cell in enumerate(header) if cell or not is_blank(rows.column(index))]
     if len(kept) < len(header):
-        rows = [Row(row.number, [row.cells[index] for index in kept]) for row in rows]
+        rows = Rows(Row(row.number, [row.cells[index] for index in kept]) for row in rows)
     return Table(
         name=name,
         format=grid.format,
@@ -185,6 +170,22 @@ def _table(name: str, grid: Grid) -> Table:
         ),
         nested=frozenset(new for new, old in enumerate(kept) if old in grid.nested),
     )
+
+
+def _even_rows(grid: Grid, header: list[str], problems: Problems) -> Iterator[Row]:
+    for row in grid.rows:
+        cells = row.cells
+        if len(cells) > len(header) and not is_blank(cells[len(header) :]):
+            problems.add(
+                f"{grid.unit} {row.number}",
+                f"{len(cells)} cells, but the header has {len(header)}. "
+                "Text that holds the separator needs quotes around it",
+            )
+        cells[len(header) :] = []
+        cells.extend([""] * (len(header) - len(cells)))
+        if not _repeats_header(cells, header):
+            _check_cells(row, header, grid, problems)
+            yield row
 
 
 def _repeats_header(cells: list[str], header: list[str]) -> bool:

@@ -11,7 +11,7 @@ from dataclasses import replace
 from typing import IO, Any, NamedTuple
 
 from annotation.errors import UserError
-from annotation.files.grid import Row
+from annotation.files.grid import Row, Rows
 from annotation.files.table import Table
 from annotation.files.workbook import MAX_SHEET_ROWS
 
@@ -40,10 +40,10 @@ def without_apostrophes(table: Table) -> Table:
     """Undo `safe_cell` in a table that is known to be an export. Only CSV was given apostrophes."""
     if table.format not in ("CSV", "TSV"):
         return table
-    rows = [
+    rows = Rows(
         Row(row.number, list(map(_original_cell, row.cells))) if "'" in "".join(row.cells) else row
         for row in table.rows
-    ]
+    )
     return replace(table, columns=list(map(_original_cell, table.columns)), rows=rows)
 
 

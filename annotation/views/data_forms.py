@@ -134,6 +134,14 @@ class RatingsForm(ReadingForm):
     )
     ignore_columns = Lines(label="Columns to leave out", help_text="One a line. * matches any text.")
     ignore_raters = Lines(label="Raters to leave out", help_text="One a line, such as test*.")
+    comma = forms.ChoiceField(
+        label="Commas in numbers",
+        choices=[
+            FROM_THE_FILE,
+            ("decimal", "Decimal: 1,500 is 1.5"),
+            ("thousands", "Thousands: 1,500 is 1500"),
+        ],
+    )
     keep_unfinished = forms.BooleanField(label="Read unfinished and rejected work")
     keep_worker_ids = forms.BooleanField(
         label="Keep platform ids", help_text="Crowd workers’ ids then show in reports and exports."

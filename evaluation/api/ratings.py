@@ -42,6 +42,7 @@ class _Options(Input):
     form = serializers.ChoiceField(list(FORMS), required=False, help_text="By default it is recognised.")
     question = serializers.CharField(required=False, max_length=200, help_text="Where no column says it.")
     system = serializers.CharField(required=False, max_length=200, help_text="Where no column says it.")
+    comma = serializers.ChoiceField(["decimal", "thousands"], required=False, help_text="As in 1,000.")
     drop_invalid = serializers.BooleanField(default=False)
 
 

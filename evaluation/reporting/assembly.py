@@ -86,14 +86,19 @@ def assemble(
 
 
 def analyze_ratings(ratings: "RatingFile", options: Options) -> Document:
-    """The report of a file. Its notes say how the file was read, since that decides the figures too."""
+    """The report of a file. Its notes say how the file was read, since that decides the figures too.
+
+    It empties `ratings.rows`, which take as much memory as the frame.
+    """
     rows = ratings.rows
     options.check_names(
-        batches={row.batch for row in rows},
-        cohorts={row.cohort for row in rows},
-        raters={row.rater for row in rows},
+        batches=set(rows.column("batch")),
+        cohorts=set(rows.column("cohort")),
+        raters=set(rows.column("rater")),
     )
     sieve = Sieve(options)
-    document = assemble(to_frame(sieve.sift(rows)), sieve, ratings.protocol)
+    frame = to_frame(sieve.sift(rows))
+    rows.clear()
+    document = assemble(frame, sieve, ratings.protocol)
     document.report.notes += [" ".join(ratings.how), *ratings.warnings]
     return document

@@ -1,5 +1,6 @@
 """Choosing a study's items for a report."""
 
+import sys
 from collections import defaultdict
 from typing import Any
 
@@ -51,14 +52,14 @@ def planned_count(study: Study, items: QuerySet[Item], options: Options) -> int:
 
 def candidate_lengths(items: QuerySet[Item]) -> dict[str, dict[str, int]]:
     lengths: dict[str, dict[str, int]] = defaultdict(dict)
-    rows = Candidate.objects.filter(item__in=items).order_by("pk")
-    columns = rows.values_list("pk", "item__external_id", "system", "content")
+    names = items.order_by("pk").values_list("pk", "external_id")
     last = 0
-    while page := list(columns.filter(pk__gt=last)[:5000]):
-        last = page[-1][0]
-        for _, item, system, content in page:
+    while page := dict(names.filter(pk__gt=last)[:2000]):
+        last = max(page)
+        rows = Candidate.objects.filter(item__in=list(page)).order_by("pk")
+        for item, system, content in rows.values_list("item", "system", "content"):
             texts = [content] if isinstance(content, str) else [each.get("reason") or "" for each in content]
-            lengths[item][system] = sum(map(len, texts))
+            lengths[page[item]][sys.intern(system)] = sum(map(len, texts))
     return dict(lengths)
 
 

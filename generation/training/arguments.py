@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from annotation.errors import UserError
-from annotation.files.grid import trim
+from annotation.files.grid import Rows, trim
 from annotation.files.problems import listing
 from annotation.files.table import Table
 from generation.training.labelled import Labelled, split_labelled
@@ -47,4 +47,4 @@ def _for_audience(table: Table, audience: str | None) -> Table:
         raise UserError(
             f"Choose one of the audiences of {table.name} with --audience: {listing(sorted(set(names)))}."
         )
-    return replace(table, rows=rows)
+    return replace(table, rows=Rows(rows))

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from annotation.errors import UserError
-from annotation.files.grid import Row, trim
+from annotation.files.grid import Row, Rows, trim
 from annotation.files.limits import read_file
 from annotation.files.problems import Problems, listing, plural, quote
 from annotation.files.table import Table
@@ -45,13 +45,13 @@ def join(table: Table, others: Sequence[Table]) -> Table:
             names = listing(other.name for other in others)
             problems.add(table.where(row.number, key), f"{quote(row.cells[key])} is not in {names}")
     problems.refuse()
-    rows = [Row(row.number, row.cells + found[trim(row.cells[key])]) for row in table.rows]
+    rows = Rows(Row(row.number, row.cells + found[trim(row.cells[key])]) for row in table.rows)
     return replace(table, columns=table.columns + first.columns[1:], rows=rows)
 
 
 def keep_rows(table: Table, column: str, keep: Callable[[str], bool], lacking: str) -> Table:
     index = table.require(column)
-    rows = [row for row in table.rows if keep(trim(row.cells[index]))]
+    rows = Rows(row for row in table.rows if keep(trim(row.cells[index])))
     if not rows:
         raise UserError(f"{table.name} has only rows {lacking}.")
     if left_out := len(table.rows) - len(rows):

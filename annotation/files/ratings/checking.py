@@ -1,5 +1,6 @@
 """From answers as a file has them to typed rows that a protocol allows."""
 
+from array import array
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
@@ -15,7 +16,7 @@ from annotation.files.ratings.inference import question_key
 from annotation.files.ratings.source import Found, Source, matches, pseudonym
 from annotation.protocol import InvalidAnswer, Protocol, Question
 from annotation.protocol.values import read_list
-from annotation.tidy import AnswerRow
+from annotation.tidy import AnswerRow, AnswerRows
 
 
 class KnownItem(NamedTuple):
@@ -55,7 +56,7 @@ class Checker:
         self.systems = self._spellings("system", [*reference, *known.systems, *named])
         self.raters = self._spellings("rater", known.raters)
         self.cohorts = self._spellings("cohort", [item.cohort for item in known.items.values()])
-        given = dict.fromkeys(trim(each.answer.system) for each in source.found)
+        given = dict.fromkeys(map(trim, source.found.answers.column("system")))
         rated = [self.systems[name] for name in [*named, *given] if not is_missing(name)]
         self.rated = tuple(dict.fromkeys([*reference, *rated])) if rated else ()
         self.invalid = Problems(source.table.name)
@@ -64,15 +65,18 @@ class Checker:
         self._ignored: dict[str, bool] = {}
 
     def _spellings(self, column: str, known: Sequence[str]) -> Spellings:
-        seen = [getattr(found.answer, column) for found in self.source.found]
+        seen = self.source.found.answers.column(column)
         # An export's names are exact, and two of them may differ in case alone.
         return Spellings([*known, *set(seen)]) if self.source.is_export else Spellings(known, seen)
 
-    def rows(self, progress: Progress | None) -> tuple[list[AnswerRow], list[int]]:
-        """The rows that stand, and for each the number of the file's row."""
-        kept: dict[tuple[Any, ...], tuple[AnswerRow, int]] = {}
-        ratings: dict[tuple[Any, ...], tuple[str, str, int]] = {}
-        for found in tracked(self.source.found, progress):
+    def add_rows(self, rows: AnswerRows, numbers: "array[int]", progress: Progress | None) -> None:
+        """Add the rows that stand, and for each the number of the file's row."""
+        # Where each answer is in `rows`, by the numbers of its rating and its subject: a tuple costs more.
+        kept: dict[int, int] = {}
+        ratings: dict[tuple[Any, ...], tuple[str, str, int, int]] = {}
+        subjects: dict[tuple[str, str], int] = {}
+        size = len(self.source.found)
+        for found in tracked(self.source.found, size, progress):
             try:
                 row = self._checked(found.answer)
             except UserError as error:
@@ -81,21 +85,26 @@ class Checker:
             if row is None:
                 continue
             rating = (row.item, row.rater, row.kind, row.repeat)
-            status, cohort, first = ratings.setdefault(rating, (row.status, row.cohort, found.number))
+            status, cohort, first, code = ratings.setdefault(
+                rating, (row.status, row.cohort, found.number, len(ratings))
+            )
             if (status, cohort) != (row.status, row.cohort):
                 cause = (
                     f"the status or cohort is not that of the same rating in {self.source.table.where(first)}"
                 )
                 self.source.problems.add(self.source.table.where(found.number), cause)
-            key = (rating, row.question, row.system)
-            if earlier := kept.get(key):
-                self.counts["repeated"] += 1
-                self.counts["changed"] += (earlier[0].value, earlier[0].outcome) != (row.value, row.outcome)
-            if not earlier or self.options.keep == "last":
-                kept[key] = row, found.number
+            subject = subjects.setdefault((row.question, row.system), len(subjects))
+            index = kept.setdefault(subject * size + code, len(numbers))
+            if index == len(numbers):
+                rows.append(row)
+                numbers.append(found.number)
+                continue
+            self.counts["repeated"] += 1
+            self.counts["changed"] += (rows[index].value, rows[index].outcome) != (row.value, row.outcome)
+            if self.options.keep == "last":
+                rows[index], numbers[index] = row, found.number
         self.source.problems.refuse()
         self._report(bool(kept))
-        return [row for row, _ in kept.values()], [number for _, number in kept.values()]
 
     def _checked(self, given: AnswerRow) -> AnswerRow | None:
         text = given.value

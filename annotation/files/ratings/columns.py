@@ -60,7 +60,11 @@ def unlike_the_rest(source: Source, columns: Collection[int], *, by_range: bool)
     values = {
         index: texts
         for index in columns
-        if (texts := {text for row in source.table.rows if not is_missing(text := row.cells[index].strip())})
+        if (
+            texts := {
+                text for cell in set(source.table.rows.column(index)) if not is_missing(text := cell.strip())
+            }
+        )
     }
     numbers = {
         index: {n for text in texts if (n := number_in(text)) is not None} for index, texts in values.items()

@@ -6,6 +6,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any
 
 from annotation.errors import UserError
@@ -16,7 +17,7 @@ from annotation.files.ratings.cells import is_missing, number_in
 from annotation.protocol import InvalidAnswer, Protocol, Question
 from annotation.protocol.questions import Choice, Level, Multi, Pick, Rank, Scale, Slider, Text, Texts
 from annotation.protocol.values import read_list
-from annotation.tidy import AnswerRow
+from annotation.tidy import AnswerRows
 
 MOST_QUESTIONS = 200
 MOST_ORDINAL_POINTS = 11
@@ -42,12 +43,12 @@ def question_key(name: str) -> str:
 
 
 def infer_protocol(
-    title: str, answers: Sequence[AnswerRow], level: Level | None, *, drop_strays: bool
+    title: str, files: Sequence[AnswerRows], level: Level | None, *, drop_strays: bool
 ) -> tuple[Protocol, list[str], list[str]]:
     """The protocol, how each question was taken, and warnings of stray values."""
     seen: dict[str, _Seen] = {}
-    names, systems = Spellings(seen=(answer.question for answer in answers)), set()
-    for answer in answers:
+    names, systems = Spellings(seen=chain(*(answers.column("question") for answers in files))), set()
+    for answer in chain(*files):
         name = names[trim(answer.question)]
         if not name:
             continue

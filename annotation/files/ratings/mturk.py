@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from annotation.errors import UserError
-from annotation.files.grid import Row
+from annotation.files.grid import Row, Rows
 from annotation.files.json_text import cell_text, parse_json
 from annotation.files.problems import quote
 from annotation.files.ratings.columns import question_columns
@@ -111,10 +111,10 @@ def _put_one_column_per_answer(source: Source) -> None:
     source.table = replace(
         table,
         columns=[table.columns[index] for index in kept] + [f"Answer.{name}" for name in groups],
-        rows=[
+        rows=Rows(
             Row(row.number, [row.cells[index] for index in kept] + [column[at] for column in columns])
             for at, row in enumerate(table.rows)
-        ],
+        ),
     )
 
 

@@ -37,6 +37,8 @@ class RatingOptions:
     ignore_raters: Sequence[str] = ()
     # A later answer corrects an earlier one, as on the rating page.
     keep: str = "last"
+    # What the comma in 1,000 is: "decimal" or "thousands". By default the file has to show it.
+    comma: str | None = None
     keep_unfinished: bool = False
     keep_worker_ids: bool = False
     sheet: str | None = None
@@ -85,6 +87,7 @@ def add_rating_options(parser: ArgumentParser) -> None:
         choices=["first", "last"],
         help="which of a rater's repeated answers counts (default: last)",
     )
+    add("--comma", choices=["decimal", "thousands"], help="what the comma in a number such as 1,000 is")
     add("--keep-unfinished", action="store_true", help="also read unfinished responses and rejected work")
     add("--keep-worker-ids", action="store_true", help="name crowd workers by platform id, not by pseudonym")
     add_table_options(group)

@@ -1,14 +1,17 @@
 """Recognising a ratings file's form, and reading it."""
 
 import re
-from collections.abc import Callable
+from array import array
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from itertools import islice
 
 from annotation.errors import UserError
+from annotation.files.grid import Rows
 from annotation.files.problems import plural
 from annotation.files.progress import Progress
 from annotation.files.ratings.checking import Checker, Known
+from annotation.files.ratings.commas import settle_commas
 from annotation.files.ratings.inference import infer_protocol
 from annotation.files.ratings.label_studio import read_label_studio
 from annotation.files.ratings.long_form import read_long
@@ -19,7 +22,7 @@ from annotation.files.ratings.surveys import TIMESTAMP_NAMES, read_survey
 from annotation.files.ratings.wide_form import read_wide
 from annotation.files.table import Table, read_table
 from annotation.protocol import Protocol
-from annotation.tidy import AnswerRow
+from annotation.tidy import AnswerRows
 
 READERS: dict[str, Callable[[Source], None]] = {
     "long": read_long,
@@ -36,14 +39,14 @@ EXPECTED_COLUMNS = (*ITEM_NAMES, *RATER_NAMES, *TIMESTAMP_NAMES, "question", "sy
 
 @dataclass(frozen=True)
 class RatingFile:
-    rows: list[AnswerRow]
+    rows: AnswerRows
     # The one that was given, else the one that the answers suggest.
     protocol: Protocol
     # Sentences on how the file was read, and on what was left out or looks wrong.
     how: list[str]
     warnings: list[str]
     # For each of `rows`, where the file has it: the number of a row, line or record.
-    numbers: list[int]
+    numbers: Sequence[int]
     unit: str = "row"
 
 
@@ -72,18 +75,17 @@ def read_people_and_models(
         question=options.question,
         system=options.system,
         keep=options.keep,
+        comma=options.comma,
     )
     sources = [
         _collect(read_rating_table(*file, each), protocol, each)
         for file, each in ((people, options), (models, for_models))
     ]
     # Where only one of two files names the single question, both answer it.
-    names = [{found.answer.question for found in source.found} for source in sources]
+    names = [set(source.found.answers.column("question")) for source in sources]
     for source, own, other in zip(sources, names, names[::-1], strict=True):
         if protocol is None and source.form in ("wide", "survey") and own == {"rating"} and len(other) == 1:
-            source.found = [
-                found._replace(answer=found.answer._replace(question=min(other))) for found in source.found
-            ]
+            source.found.rename("question", {"rating": min(other)})
     return _read(sources, Known())
 
 
@@ -104,20 +106,18 @@ def _collect(table: Table, protocol: Protocol | None, options: RatingOptions) ->
     if not source.is_export:
         _restore_whole_ids(source, "item")
         _restore_whole_ids(source, "rater")
+    settle_commas(source)
     # The cells are no longer needed, and a large file's take more memory than its ratings.
-    source.table = replace(source.table, rows=[])
+    source.table = replace(source.table, rows=Rows([]))
     return source
 
 
 def _restore_whole_ids(source: Source, column: str) -> None:
     """Spreadsheets and pandas turn the id 7 into 7.0. Beside ids such as 7.1, that spelling is meant."""
-    names = {getattr(found.answer, column) for found in source.found}
+    names = set(source.found.answers.column(column))
     decimals = {name: match for name in names if (match := re.fullmatch(r"\s*(\d+)[.,](\d+)\s*", name))}
     if decimals and all(match[2] == "0" for match in decimals.values()):
-        for index, found in enumerate(source.found):
-            if match := decimals.get(getattr(found.answer, column)):
-                whole: dict[str, Any] = {column: match[1]}
-                source.found[index] = found._replace(answer=found.answer._replace(**whole))
+        source.found.rename(column, {name: match[1] for name, match in decimals.items()})
 
 
 def _recognise(source: Source) -> str:
@@ -151,19 +151,21 @@ def _read(sources: list[Source], known: Known, progress: Progress | None = None)
     taken: list[str] = []
     strays: list[str] = []
     if protocol is None:
-        answers = [found.answer for source in sources for found in source.found]
+        answers = [source.found.answers for source in sources]
         protocol, taken, strays = infer_protocol(
             first.table.name, answers, first.options.level, drop_strays=first.options.drop_invalid
         )
-    rows: list[AnswerRow] = []
-    numbers: list[int] = []
+    rows, numbers = AnswerRows(), array("I")
     for source in sources:
-        named = list(dict.fromkeys(row.system for row in rows if row.system))
-        checked, places = Checker(source, protocol, known, named).rows(progress)
-        rows += checked
-        numbers += places
-        items, raters = {row.item for row in checked}, {(row.kind, row.rater) for row in checked}
-        counts = plural(len(checked), "answer"), plural(len(raters), "rater"), plural(len(items), "item")
+        named, before = list(filter(None, dict.fromkeys(rows.column("system")))), len(rows)
+        Checker(source, protocol, known, named).add_rows(rows, numbers, progress)
+        item, kind, rater = (islice(rows.column(name), before, None) for name in ("item", "kind", "rater"))
+        items, raters = set(item), set(zip(kind, rater, strict=True))
+        counts = (
+            plural(len(rows) - before, "answer"),
+            plural(len(raters), "rater"),
+            plural(len(items), "item"),
+        )
         source.how.append("Found {} by {} on {}.".format(*counts))
     how = [sentence for source in sources for sentence in source.how] + taken
     warnings = [sentence for source in sources for sentence in source.warnings] + strays

@@ -2,12 +2,13 @@
 
 import hashlib
 import re
+from array import array
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from annotation.errors import UserError
 from annotation.files.grid import fold, trim
@@ -15,7 +16,7 @@ from annotation.files.problems import Problems, listing, plural, quote
 from annotation.files.ratings.options import RatingOptions
 from annotation.files.table import Table
 from annotation.protocol import Protocol
-from annotation.tidy import AnswerRow
+from annotation.tidy import AnswerRow, AnswerRows
 
 ITEM_NAMES = ("item", "item_id", "instance_id", "example_id", "sample_id", "unit", "task_id", "id")
 RATER_NAMES = tuple(
@@ -47,6 +48,31 @@ class Found(NamedTuple):
     answer: AnswerRow
 
 
+class Findings:
+    """All that was found in a file, kept by column."""
+
+    def __init__(self) -> None:
+        self.answers = AnswerRows()
+        self._numbers = array("I")
+        self._columns: list[int | None] = []
+
+    def __len__(self) -> int:
+        return len(self._numbers)
+
+    def __iter__(self) -> Iterator[Found]:
+        return map(Found, self._numbers, self._columns, self.answers)
+
+    def append(self, found: Found) -> None:
+        self._numbers.append(found.number)
+        self._columns.append(found.column)
+        self.answers.append(found.answer)
+
+    def rename(self, column: str, names: Mapping[str, Any]) -> None:
+        for index, name in enumerate(self.answers.column(column)):
+            if name in names:
+                self.answers[index] = self.answers[index]._replace(**{column: names[name]})
+
+
 class Target(NamedTuple):
     """What a column's answers are about."""
 
@@ -62,7 +88,7 @@ class Source:
     options: RatingOptions
     form: str = ""
     is_export: bool = False
-    found: list[Found] = field(default_factory=list)
+    found: Findings = field(default_factory=Findings)
     how: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     problems: Problems = field(init=False)
@@ -84,7 +110,7 @@ class Source:
 
     def raters(self, column: int, wording: str = "") -> list[str]:
         """Each row's rater. A crowd platform's id names a person, so it is replaced by a pseudonym."""
-        names = [trim(row.cells[column]) for row in self.table.rows]
+        names = list(map(trim, self.table.rows.column(column)))
         header = self.table.columns[column]
         if self.options.keep_worker_ids or not PLATFORM_ID_COLUMN.search(fold(header + wording)):
             return names
@@ -140,11 +166,11 @@ class Source:
 
     def leave_out_summary_rows(self, column: int) -> None:
         """Drop the totals and means that people add below a sheet."""
-        rows, names = list(self.table.rows), []
-        while len(rows) > 1 and re.fullmatch(f"({SUMMARY}):?", trim(rows[-1].cells[column]).lower()):
-            names.append(rows.pop().cells[column])
+        cells, names = self.table.rows.column(column), []
+        while len(cells) > 1 and re.fullmatch(f"({SUMMARY}):?", trim(cells[-1]).lower()):
+            names.append(cells.pop())
         if names:
-            self.table = replace(self.table, rows=rows)
+            self.table = replace(self.table, rows=self.table.rows[: len(cells)])
             self.warnings.append(f"Left out {plural(len(names), 'summary row')}: {listing(names[::-1])}.")
 
     def count_left_out(self, counts: Counter[str], advice: str = "") -> None:

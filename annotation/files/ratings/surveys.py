@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import replace
 
 from annotation.errors import UserError
-from annotation.files.grid import fold, trim
+from annotation.files.grid import Rows, fold, trim
 from annotation.files.problems import listing, plural, quote
 from annotation.files.ratings.columns import question_columns, unlike_the_rest
 from annotation.files.ratings.source import Found, Source, Target, split_at_question
@@ -99,7 +99,7 @@ def _keep_real_responses(source: Source) -> list[str]:
             kept += [row] * source.options.keep_unfinished
         else:
             kept.append(row)
-    source.table = replace(table, rows=kept)
+    source.table = replace(table, rows=Rows(kept))
     source.count_left_out(Counter({"preview, test or spam response": trials}))
     if not source.options.keep_unfinished:
         source.count_left_out(
@@ -125,12 +125,12 @@ def _raters(source: Source, labels: dict[int, str], wordings: list[str]) -> list
         return list(dict.fromkeys(index for index, text in spellings if pattern.fullmatch(text.lower())))
 
     people, accounts = named(NAMES_THE_RATER), named(NAMES_AN_ACCOUNT)
-    filled = [[i for i in each if any(row.cells[i] for row in table.rows)] for each in (people, accounts)]
+    filled = [[i for i in each if any(table.rows.column(i))] for each in (people, accounts)]
     options = [table.require(source.options.rater_column)] if source.options.rater_column else []
     options = options or filled[0] or filled[1]
     for index in (*people, *accounts, *options):
         labels.pop(index, None)
-    if len({tuple(trim(row.cells[index]) for row in table.rows) for index in options}) > 1:
+    if len({tuple(map(trim, table.rows.column(index))) for index in options}) > 1:
         names = listing(table.columns[index] for index in options)
         raise UserError(
             f"Several columns of {table.name} may name the rater: {names}. Pick with --rater-column."

@@ -37,6 +37,7 @@ class Command(base.Command):
             ratings = read_ratings(*people, protocol, reading)
         else:
             ratings = read_people_and_models(people, read_file(given["models"]), protocol, reading)
+        del people  # the file's bytes, which may be 200 MB
         for line in [*ratings.how, *(f"Warning: {warning}" for warning in ratings.warnings)]:
             self.stderr.write(line)
         write_report(analyze_ratings(ratings, options), format_name, given["output"], self.stdout)

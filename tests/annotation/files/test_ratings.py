@@ -1,10 +1,12 @@
 """Our own forms of ratings, with and without a protocol."""
 
+import tracemalloc
+
 import pytest
 
 from annotation.errors import UserError
 from annotation.files.ratings import RatingOptions, read_people_and_models, read_ratings
-from annotation.protocol import load_protocol
+from annotation.protocol import load_protocol, parse_protocol
 from tests.support.tables import EVERY_TYPE, as_csv
 
 PROTOCOL = load_protocol(EVERY_TYPE)
@@ -206,3 +208,52 @@ def test_a_rater_with_a_slip_is_not_taken_for_a_column_of_notes():
     rows = [["item", "Ann", "Bo", "Cy"], [1, 1, 2, "two"], [2, 1, 2, ""]]
     with pytest.raises(UserError, match='row 2, column "Cy"'):
         read(rows, PROTOCOL, question="quality", system="a")
+
+
+def slider(top):
+    question = {"key": "q", "type": "slider", "prompt": "?", "max": top}
+    return parse_protocol({"format": 1, "title": "Test", "questions": [question]})
+
+
+@pytest.mark.parametrize("protocol", [None, slider(5000)])
+def test_a_comma_that_could_mean_two_things_is_never_guessed(protocol):
+    rows = one_question(["20", "1,500", "300"])
+    with pytest.raises(UserError, match=r'row 3, column "value": "1,500" may be 1.5 or 1500.*--comma'):
+        read(rows, protocol)
+    assert values(read(rows, protocol, comma="decimal")) == [20, 1.5, 300]
+    assert values(read(rows, protocol, comma="thousands")) == [20, 1500, 300]
+
+
+@pytest.mark.parametrize(
+    ("protocol", "texts", "expected", "warning"),
+    [
+        (slider(100), ["20", "1,000"], [20, 1], None),
+        (None, ["0,125", "2,5"], [0.125, 2.5], None),
+        (None, ["2,5", "1,000"], [2.5, 1], 'read as 1, since the file also has "2,5"'),
+        (None, ["1,234.5", "1,000"], [1234.5, 1000], 'read as 1000, since the file also has "1,234.5"'),
+        (slider(5000), ["1,000", "0,125"], [1, 0.125], 'read as 1, since the file also has "0,125"'),
+    ],
+)
+def test_the_range_or_the_other_numbers_settle_a_comma(protocol, texts, expected, warning):
+    file = read(one_question(texts), protocol)
+    assert values(file) == expected
+    assert [warning in each for each in file.warnings] == ([True] if warning else [])
+
+
+def test_a_number_among_written_answers_keeps_its_comma():
+    texts = ["It costs too much", "1,000", "I would not pay", "Ask me next year"]
+    assert values(read(one_question(texts))) == texts
+
+
+def test_reading_takes_a_few_hundred_bytes_an_answer():
+    rows = [[f"item-{n // 27}", f"rater-{n // 9 % 50}", "q", f"system-{n % 9}", n % 101] for n in range(9000)]
+    data = as_csv([LONG, *rows])
+    read([LONG, *rows[:20]])  # whatever is set up once
+    tracemalloc.start()
+    try:
+        file = read_ratings("ratings.csv", data)
+        kept, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert len(file.rows) == 9000
+    assert kept < 150 * 9000 and peak < 400 * 9000
