@@ -86,6 +86,7 @@ class Scale(BaseQuestion):
     level: Level = "ordinal"
     high: int | None = None
     collapse_at: int | None = None
+    lower_is_better: bool = False
 
     @property
     def points(self) -> range:
@@ -121,6 +122,7 @@ class Slider(BaseQuestion):
     level: Level = "interval"
     high: float | None = None
     collapse_at: float | None = None
+    lower_is_better: bool = False
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -166,6 +168,8 @@ class WithOptions(BaseQuestion):
 class Choice(WithOptions):
     type: Literal["choice"] = "choice"
     level: Literal["nominal", "ordinal"] = "nominal"
+    # Of what a report averages: the share of the first of two options, else the option's number.
+    lower_is_better: bool = False
 
     def read_value(self, raw: object, systems: Sequence[str] = (), *, fractional: bool = False) -> Value:
         return read_option(raw, self.options)

@@ -61,7 +61,7 @@ class HeatMap:
     @property
     def description(self) -> str:
         values = [value for _, _, value in self.pairs if value is not None]
-        return f"{self.axis}, for {len(self.names)} raters: from {min(values):.2f} to {max(values):.2f}."
+        return f"{self.axis}, for {len(self.names)} raters: from {min(values):z.2f} to {max(values):z.2f}."
 
 
 @dataclass(frozen=True)

@@ -113,7 +113,7 @@ def figure(value: Any, column: str = "", measure: str = "") -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if is_share(column, measure):
-        return f"{value:.1%}"
+        return f"{value:z.1%}"
     if column in ("p", "p_adjusted"):
         return "<0.001" if value < 0.001 else f"{value:.3f}"
     if isinstance(value, int):

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from annotation.protocol.questions import Pick, Rank
-from evaluation.report.groups import Group, Matchup, cells
+from evaluation.report.groups import Group, Matchup, cells, lower_is_better
 from evaluation.report.rows import Rows
 from evaluation.report.tables import Row
 from evaluation.stats.bradley_terry import bradley_terry
@@ -85,7 +85,8 @@ def ranking(group: Group) -> Iterator[Row]:
         for system in group.compared:
             rows = group.by_system[system]
             figures[system] = rows.clusters.mean(rows.value).figure().within(*group.limits)
-    places = ranks({system: figure.value for system, figure in figures.items()})
+    sign = -1 if lower_is_better(group.question) else 1
+    places = ranks({system: figure.value and sign * figure.value for system, figure in figures.items()})
     for system in sorted(figures, key=lambda each: places.get(each, len(figures) + 1)):
         row = {"system": group.context.systems[system], "rank": places.get(system), "method": method}
         yield group.key | row | cells(figures[system], "score")

@@ -7,6 +7,7 @@ from itertools import combinations
 
 import numpy as np
 
+from annotation.protocol import Question
 from annotation.protocol.questions import Choice, Level, Multi, Pick, Rank, Scale, Slider, Text, Texts
 from evaluation.report.candidates import MOST_SYSTEMS, Candidates
 from evaluation.report.encoding import TIED, Asked, Encoded
@@ -224,6 +225,10 @@ def split_into_groups(context: Context, asked: Asked) -> Groups:
         [Group(context, asked, cohort=int(each)) for each in cohorts if each],
         [Group(context, asked, judge=int(each)) for each in raters if context.data.is_model[each]],
     )
+
+
+def lower_is_better(question: Question) -> bool:
+    return isinstance(question, Scale | Slider | Choice) and question.lower_is_better
 
 
 def cells(figure: Figure, name: str = "value") -> Row:

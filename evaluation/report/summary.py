@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from annotation.protocol import Protocol, Question
-from evaluation.report.groups import HUMAN
+from annotation.protocol.questions import Choice
+from evaluation.report.groups import HUMAN, lower_is_better
 from evaluation.report.tables import TIE, Row
 from evaluation.report.verdicts import TOO_LITTLE_DATA
 from evaluation.stats.figure import ERROR_RATE
@@ -12,6 +13,8 @@ Tables = dict[str, list[Row]]
 
 MOST_QUESTIONS = 6
 MOST_JUDGES = 8
+# An alpha whose interval is wider than this could well deserve another verdict.
+_UNSURE_WIDTH = 0.3
 # Krippendorff's marks for firm and for tentative conclusions, then two of our own.
 _AGREEMENT = (
     (0.8, "Raters agree well ({}), so single ratings can be relied on."),
@@ -44,8 +47,19 @@ def _select(tables: Tables, name: str, **wanted: str) -> list[Row]:
     return [row for row in tables[name] if all(row[column] == value for column, value in wanted.items())]
 
 
+def _number(value: float) -> str:
+    """Never "-0.00", and a small real difference does not read as none."""
+    places = 4 if 5e-5 <= abs(value) < 0.005 else 2
+    return f"{value:z.{places}f}"
+
+
 def _interval(low: float | None, high: float | None) -> str:
-    return "" if low is None else f", 95% interval {low:.2f} to {high:.2f}"
+    """Answers that happen not to vary give no width, which must not pass for certainty."""
+    if low is None or high is None or high - low < 1e-9:
+        return ""
+    places = next((each for each in (2, 4, 6) if round(low, each) != round(high, each)), 9)
+    ends = [_number(end) if places == 2 else f"{end:z.{places}f}" for end in (low, high)]
+    return f", 95% interval {ends[0]} to {ends[1]}"
 
 
 def _finding(tables: Tables, question: Question) -> str:
@@ -60,46 +74,62 @@ def _finding(tables: Tables, question: Question) -> str:
         return ""
     key = {"group": answered[0], "question": question.key}
     by = "" if key["group"] == HUMAN else f", by the judge {key['group'].removeprefix('model:')} alone"
-    parts = [f"{question.name}{by}: {_lead(tables, key) or _description(tables, key)}"]
+    parts = [f"{question.name}{by}: {_lead(tables, key, question) or _description(tables, key)}"]
     for row in _select(tables, "agreement", **key | {"group": HUMAN, "measure": "alpha"}):
-        if row["value"] is None:
-            parts.append(f"Agreement cannot be measured: {row['reason']}.")
-        else:
-            wording = next(text for mark, text in _AGREEMENT if row["value"] >= mark)
-            parts.append(wording.format(f"{row['level']} alpha {row['value']:.2f}"))
+        parts.append(_agreement(row))
     return " ".join(parts)
 
 
-def _lead(tables: Tables, key: Row) -> str:
+def _agreement(row: Row) -> str:
+    if row["value"] is None:
+        return f"Agreement cannot be measured: {row['reason']}."
+    figures = f"{row['level']} alpha {row['value']:z.2f}"
+    if row["low"] is None:
+        return f"It is too early to say whether raters agree ({figures}, on {count(row['units'], 'unit')})."
+    if row["high"] - row["low"] > _UNSURE_WIDTH:
+        figures += _interval(row["low"], row["high"])
+    return next(text for mark, text in _AGREEMENT if row["value"] >= mark).format(figures)
+
+
+def _lead(tables: Tables, key: Row, question: Question) -> str:
     ranked = [row for row in _select(tables, "ranking", **key) if row["rank"] is not None]
     if len(ranked) < 2:
         return ""
     first, second = ranked[:2]
+    end = "lowest" if lower_is_better(question) else "highest"
+    # A "yes" may be praise or blame, so only the protocol can make more or less of it a lead.
+    is_neutral = isinstance(question, Choice) and not question.lower_is_better
     if second["rank"] == 1:
-        return f"{listed([row['system'] for row in ranked if row['rank'] == 1])} are level at the top."
+        level = listed([row["system"] for row in ranked if row["rank"] == 1])
+        if is_neutral or end == "lowest":
+            return f"{level} are level, with the {end} {first['method']} ({_number(first['score'])})."
+        return f"{level} are level at the top."
     lead = f"{first['system']} is preferred most, ahead of {second['system']}."
     if first["method"] != "bradley_terry":
         lead = (
-            f"{first['system']} has the highest {first['method']} ({first['score']:.2f}), "
-            f"ahead of {second['system']} ({second['score']:.2f})."
+            f"{first['system']} has the {end} {first['method']} ({_number(first['score'])}), "
+            f"{'followed by' if is_neutral else 'ahead of'} {second['system']} ({_number(second['score'])})."
         )
     for row in _select(tables, "comparisons", **key):
         if {row["a"], row["b"]} == {first["system"], second["system"]}:
-            return f"{lead} {_certainty(row, 1 if row['a'] == first['system'] else -1)}"
+            sign = 1 if (row["a"] == first["system"]) == (end == "highest") else -1
+            return f"{lead} {_certainty(row, sign, 'gap' if is_neutral else 'lead')}"
     return lead
 
 
-def _certainty(row: Row, sign: int) -> str:
+def _certainty(row: Row, sign: int, noun: str) -> str:
     if row["p_adjusted"] is None:
         return f"How sure that is cannot be said: {row['reason'].removeprefix('no interval: ')}."
     p = "p < 0.001" if row["p_adjusted"] < 0.001 else f"p = {row['p_adjusted']:.3f}"
     gap = sign * row["difference"]
     unit = "" if row["basis"] == "mean" else f" in {row['basis']}"
-    figures = f"difference{unit} {gap:.2f}{_interval(*sorted((sign * row['low'], sign * row['high'])))}"
-    if gap <= 0:
-        return f"On the items they share, that lead does not hold ({figures})."
+    figures = f"difference{unit} {_number(gap)}"
+    if row["low"] is not None:
+        figures += _interval(*sorted((sign * row["low"], sign * row["high"])))
+    if gap < 1e-9:
+        return f"On the items they share, that {noun} does not hold ({figures})."
     sure = "is clear" if row["p_adjusted"] < ERROR_RATE else "could be chance"
-    return f"That lead {sure} ({figures}; adjusted {p})."
+    return f"That {noun} {sure} ({figures}; adjusted {p})."
 
 
 def _description(tables: Tables, key: Row) -> str:
@@ -107,7 +137,7 @@ def _description(tables: Tables, key: Row) -> str:
         row = max(scores, key=lambda each: each["mean"])
         whose = f" of {row['system']}" if row["system"] else ""
         answers = count(row["n"], "answer")
-        return f"the mean{whose} is {row['mean']:.2f} ({answers}{_interval(row['low'], row['high'])})."
+        return f"the mean{whose} is {_number(row['mean'])} ({answers}{_interval(row['low'], row['high'])})."
     if choices := _select(tables, "choices", **key):
         totals: dict[str, int] = {}
         for row in choices:
@@ -137,7 +167,7 @@ def _cohorts(tables: Tables) -> Iterator[str]:
         return
     yield (
         f"Cohorts differ in {clear} of {count(len(tested), 'comparison')}, most clearly on {_subject(row)}: "
-        f"{row['mean_a']:.2f} from {row['a']} against {row['mean_b']:.2f} from {row['b']} "
+        f"{_number(row['mean_a'])} from {row['a']} against {_number(row['mean_b'])} from {row['b']} "
         f"({row['basis']})."
     )
 

@@ -74,7 +74,8 @@ _TABLES = (
         "ranking",
         "Results",
         "Ranking",
-        "Systems in order, by mean score or by Bradley-Terry strength from picks and ranks.",
+        "Systems in order, by mean score or by Bradley-Terry strength from picks and ranks. "
+        "The highest comes first, unless the question says that lower is better.",
         "group question system",
         "rank method score low high reason",
     ),

@@ -54,7 +54,7 @@ def _decide(panel: Panel, missing: int) -> tuple[str, str]:
     always = f"always answering {panel.people.label(answer)}"
     result = f"It {_result(panel.alt)}; {always} {_result(constant)}."
     follows = link.value is not None and link.low is not None and link.low > 0
-    strength = "" if link.value is None else f" ({name} {link.value:.2f})"
+    strength = "" if link.value is None else f" ({name} {link.value:z.2f})"
     helpful = follows and (link.value or 0) >= WEAKEST_HELPFUL
     if not panel.alt.is_better_than(constant):
         aside = f" Its answers do follow people's{strength}, so the combined estimates gain from it."

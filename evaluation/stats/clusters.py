@@ -11,11 +11,13 @@ from typing import Any
 import numpy as np
 from scipy import special
 
+from evaluation.stats.bootstrap import FEWEST_ITEMS
 from evaluation.stats.figure import ERROR_RATE, Figure, Floats, Ints
 from evaluation.stats.grouping import combine, count_groups, group_sums, renumber
 
 FEWEST_RATERS = 5
 ONE_ITEM = "no interval: there is only one item"
+ALL_ALIKE = "no interval: the few items all give the same figure"
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,8 @@ class Estimate:
     def figure(self) -> Figure:
         if self.error is None:
             return Figure(self.value, reason=ONE_ITEM)
+        if self.items < FEWEST_ITEMS and self.error <= 1e-9 * max(abs(self.value), 1e-3):
+            return Figure(self.value, reason=ALL_ALIKE)  # by chance, and no sign of certainty
         margin = self.critical * self.error
         return Figure(self.value, self.value - margin, self.value + margin)
 

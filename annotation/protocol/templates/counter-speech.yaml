@@ -48,3 +48,4 @@ questions:
     about: candidates
     prompt: Does it contain a made-up or nonsensical claim?
     options: [yes, no]
+    lower_is_better: true

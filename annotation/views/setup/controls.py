@@ -115,5 +115,6 @@ class QuestionControls(Controls):
     )
     stage = _line("Stage", "Stage 2 opens once stage 1 is answered, and can reveal more of the item.")
     level = _menu("Level of measurement", LEVELS, "Decides how agreement is computed.")
+    lower_is_better = _tick("Lower is better (of two options: the first is the bad one)")
     high = _line("High from", "The report gives the share of answers from here up.")
     collapse_at = _line("Split in two at", "For agreement on “this or more” against “less”.")
