@@ -11,10 +11,14 @@ _request: ContextVar[HttpRequest | None] = ContextVar("request", default=None)
 Handler = Callable[[HttpRequest], HttpResponse]
 
 
+def current_actor() -> str:
+    request = _request.get()
+    return "command line" if request is None else request.user.get_username() or "anonymous"
+
+
 def record(study: Study | None, action: str, detail: str = "", *, actor: str | None = None) -> None:
     if actor is None:
-        request = _request.get()
-        actor = "command line" if request is None else request.user.get_username() or "anonymous"
+        actor = current_actor()
     slug = study.slug if study else ""
     AuditEntry.objects.create(study=study, study_slug=slug, actor=actor, action=action, detail=detail)
 

@@ -1,4 +1,4 @@
-"""Inserting many rows at once: by COPY on PostgreSQL, which is several times faster than the ORM."""
+"""Inserting and deleting many rows at once, several times faster than the ORM does."""
 
 import io
 import json
@@ -45,6 +45,26 @@ def _csv_cell(value: Any) -> str:
         return "\\x" + value.hex()
     # COPY reads an empty unquoted cell as NULL, and an empty quoted one as "".
     return "" if value is None else '"' + str(value).replace('"', '""') + '"'
+
+
+def delete_rows(rows: models.QuerySet[Any]) -> None:
+    """As `delete()`, with one statement for each table and no row loaded.
+
+    Rows that restrict the deletion are left to the database, which refuses it at the commit.
+    """
+    meta, keys = rows.model._meta, rows.order_by().values("pk")
+    for link in meta.get_fields(include_hidden=True):
+        if isinstance(link, models.ManyToOneRel):
+            model: Any = link.related_model
+            linked = model._base_manager.filter(**{f"{link.field.name}__in": keys})
+            if link.on_delete is models.CASCADE:
+                delete_rows(linked)
+            elif link.on_delete is models.SET_NULL:
+                linked.update(**{link.field.name: None})
+    selection, values = keys.query.sql_with_params()
+    table, key = map(connection.ops.quote_name, (meta.db_table, str(meta.pk.column)))
+    with connection.cursor() as cursor:
+        cursor.execute(f"DELETE FROM {table} WHERE {key} IN ({selection})", values)
 
 
 def refresh_statistics(*changed: type[models.Model]) -> None:

@@ -4,12 +4,15 @@ import tempfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
+from itertools import islice
 from typing import IO, Any
 
 from annotation.answer_rows import answer_rows
 from annotation.audit import record
+from annotation.errors import UserError
 from annotation.files.grid import fold
 from annotation.files.item_columns import EXPORT_COLUMNS, FIELD
+from annotation.files.workbook import MAX_SHEET_ROWS
 from annotation.files.writers import Sheet, csv_chunks, jsonl_chunks, write_xlsx
 from annotation.models import Candidate, Item, Study
 from annotation.tidy import AnswerRow
@@ -21,12 +24,20 @@ CONTENT_TYPES = {
 }
 ITEMS_PER_PAGE = 200
 CHUNK_BYTES = 64_000
+MOST_WORKBOOK_ROWS_AT_ONCE = 30_000
 
 
-def export_study(study: Study, format: str, *, items: bool = False) -> Iterator[bytes]:
-    """The file's content, in pieces. A workbook is built before the first, so it fails before any is sent."""
+def export_study(
+    study: Study, format: str, *, items: bool = False, can_wait: bool = False
+) -> Iterator[bytes]:
+    """The file's content, in pieces. A workbook is built before the first, so it fails before any is sent.
+
+    Only a caller that `can_wait` gets a workbook that takes more than a few seconds.
+    """
+    if format == "xlsx":
+        _check_workbook_size(study, items, can_wait)
     record(study, "exported", f"{'Items' if items else 'Ratings'} as {format}")
-    sheet = _item_sheet(study) if items else Sheet("ratings", AnswerRow._fields, _answers(study))
+    sheet = _sheet(study, items)
     if format != "xlsx":
         chunks = {"csv": csv_chunks, "jsonl": jsonl_chunks}[format](sheet.columns, sheet.rows)
         return (chunk.encode() for chunk in chunks)
@@ -37,6 +48,23 @@ def export_study(study: Study, format: str, *, items: bool = False) -> Iterator[
         file.close()
         raise
     return _read_and_close(file)
+
+
+def _check_workbook_size(study: Study, items: bool, can_wait: bool) -> None:
+    most = MAX_SHEET_ROWS - 1 if can_wait else MOST_WORKBOOK_ROWS_AT_ONCE
+    if next(islice(_sheet(study, items).rows, most, None), None) is None:
+        return
+    if can_wait:
+        raise UserError(f"There are more rows than an XLSX sheet's {MAX_SHEET_ROWS:,}. Use CSV.")
+    command = f"jurybox export {study.slug}{' --items' * items} --output {study.slug}.xlsx"
+    raise UserError(
+        f"A workbook of over {most:,} rows takes too long to make here. "
+        f"Download the CSV, which Excel opens too, or run: {command}"
+    )
+
+
+def _sheet(study: Study, items: bool) -> Sheet:
+    return _item_sheet(study) if items else Sheet("ratings", AnswerRow._fields, _answers(study))
 
 
 def _answers(study: Study) -> Iterator[AnswerRow]:

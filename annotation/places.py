@@ -3,6 +3,7 @@
 from django.db import connection
 from django.db.models import Count, Max, OuterRef, Q, QuerySet, Subquery
 
+from annotation.bulk import delete_rows
 from annotation.models import Place, Study
 from annotation.plan import Plan
 
@@ -75,4 +76,4 @@ def _delete(places: QuerySet[Place]) -> None:
     # Locking rechecks the filter, so a place that was filled a moment ago is left alone.
     keys = list(places.select_for_update(of=("self",)).values_list("pk", flat=True))
     for start in range(0, len(keys), 5000):
-        Place.objects.filter(pk__in=keys[start : start + 5000]).delete()
+        delete_rows(Place.objects.filter(pk__in=keys[start : start + 5000]))

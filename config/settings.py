@@ -52,6 +52,7 @@ JOB_KINDS = {
     "jury": "generation.stances.jury.Polling",
     "score": "evaluation.metrics.work.ScoringWork",
     "copy-items": "annotation.copies.CopyingItems",
+    "delete-study": "annotation.removal.DeletingStudy",
     "upload-preview": "annotation.imports.jobs.Previewing",
     "upload-import": "annotation.imports.jobs.Importing",
     "report": "evaluation.reporting.jobs.ReportWork",

@@ -851,6 +851,10 @@ class Migration(migrations.Migration):
             model_name="membership",
             constraint=models.UniqueConstraint(fields=("study", "user"), name="one_role_per_member"),
         ),
+        migrations.AddIndex(
+            model_name="item",
+            index=models.Index(fields=["study", "id"], name="items_in_order"),
+        ),
         migrations.AddConstraint(
             model_name="item",
             constraint=models.UniqueConstraint(fields=("study", "external_id"), name="one_item_per_id"),

@@ -44,6 +44,8 @@ class Item(models.Model):
 
     class Meta:
         constraints = (models.UniqueConstraint(fields=["study", "external_id"], name="one_item_per_id"),)
+        # For reading a study's items page by page, without sorting them all for each.
+        indexes = (models.Index(fields=["study", "id"], name="items_in_order"),)
 
     def __str__(self) -> str:
         return self.external_id

@@ -16,6 +16,7 @@ from annotation.models import Study
 from annotation.protocol import load_template, template_names
 from annotation.removal import delete_study
 from evaluation.api.base import ApiView, PageQuery, StudyView, operation, page_of
+from evaluation.api.jobs import JobSerializer, accepted
 from evaluation.api.protocols import ProtocolField
 from evaluation.api.reading import Input
 
@@ -104,11 +105,14 @@ class OneStudy(StudyView):
         _change(self.study, self.body(StudyChangeSerializer))
         return Response(StudySerializer(self.study).data)
 
-    @operation("delete_study", {204: None}, query=Confirmation)
+    @operation("delete_study", {202: JobSerializer, 204: None}, query=Confirmation)
     def delete(self, request: Request, slug: str) -> Response:
-        """With all its items and ratings, for good. Only an owner may."""
-        delete_study(self.study, confirmation=self.query(Confirmation)["confirm"])
-        return Response(status=204)
+        """With all its items and ratings, for good. Only an owner may.
+
+        A large study is deleted by a job, whose address answers 404 once the study is gone.
+        """
+        job = delete_study(self.study, confirmation=self.query(Confirmation)["confirm"])
+        return accepted(request, job) if job else Response(status=204)
 
 
 class Progress(StudyView):

@@ -24,7 +24,7 @@ class Command(base.Command):
         format = given["format"] or (ending if ending in CONTENT_TYPES else "csv")
         if format == "xlsx" and not output and self.stdout.isatty():
             raise UserError("A workbook cannot be shown in a terminal. Name a file with --output.")
-        chunks = export_study(get_study(slug), format, items=items)
+        chunks = export_study(get_study(slug), format, items=items, can_wait=True)
         if output:
             with open(output, "wb") as file:
                 file.writelines(chunks)

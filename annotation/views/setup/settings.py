@@ -94,7 +94,7 @@ def clone(request: StudyRequest, study: Study) -> HttpResponse:
             form.add_error(None, str(error))
         else:
             messages.success(request, f"This is your clone of “{study.slug}”.")
-            return redirect("study", made.slug)
+            return redirect(job) if (job := made.jobs.first()) else redirect("study", made.slug)
     return _page(request, study, clone=form)
 
 
@@ -104,11 +104,12 @@ def delete(request: StudyRequest, study: Study) -> HttpResponse:
     form = DeleteForm(request.POST)
     if form.is_valid():
         try:
-            delete_study(study, confirmation=form.cleaned_data["confirmation"])
+            job = delete_study(study, confirmation=form.cleaned_data["confirmation"])
         except UserError as error:
             form.add_error(None, str(error))
         else:
-            messages.success(request, f"The study “{study.slug}” is deleted.")
+            news = "is closed, and will be gone in a minute or so" if job else "is deleted"
+            messages.success(request, f"The study “{study.slug}” {news}.")
             return redirect("home")
     return _page(request, study, delete=form)
 

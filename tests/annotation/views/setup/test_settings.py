@@ -2,10 +2,16 @@ from datetime import UTC, datetime
 
 import pytest
 from django.apps import apps
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
+from annotation.copies import clone_study
 from annotation.crowd.checks import NewCheck, add_checks
 from annotation.items import NewItem, store_items
+from annotation.jobs import cancel_job
+from annotation.jobs.runner import Run
 from annotation.models import AuditEntry, Study
+from annotation.removal import delete_study
 from annotation.studies import change_plan, get_study
 from annotation.versions import change_protocol
 from tests.support.builders import add_items, make_study, make_user
@@ -166,3 +172,42 @@ def test_deleting_asks_for_the_name_and_leaves_other_studies_alone(signed_in):
     assert signed_in.post(URL + "delete/", {"confirmation": "study"}).url == "/"
     assert rows() == only_the_other
     assert AuditEntry.objects.get(action="deleted the study", study_slug="study").actor == "admin"
+
+
+def work_on(job):
+    Run(job, threads=1).run()
+
+
+def test_many_items_are_cloned_by_a_job(transactional_db, signed_in, monkeypatch):
+    monkeypatch.setattr("annotation.copies.MOST_ITEMS_AT_ONCE", 2)
+    study = make_study(items=3)
+    answer = signed_in.post(URL + "clone/", {"clone-title": "Again", "clone-with_items": "on"})
+    clone = get_study("again")
+    assert answer.url == clone.jobs.get().get_absolute_url() and not clone.items.exists()
+    work_on(clone.jobs.get())
+    contents = [[(i.external_id, i.contents) for i in each.items.order_by("pk")] for each in (study, clone)]
+    assert contents[0] == contents[1] and clone.places.count() == 3 * 3
+
+
+def test_a_large_study_is_deleted_by_a_job_that_can_be_cancelled(transactional_db, signed_in, monkeypatch):
+    monkeypatch.setattr("annotation.removal.MOST_ROWS_AT_ONCE", 2)
+    study, other = make_study(items=3), make_study("other", items=3)
+    assert "will be gone" in signed_in.post(URL + "delete/", {"confirmation": "study"}, follow=True).text
+    cancel_job(study.jobs.get())
+    assert (get_study("study").status, study.items.count()) == ("closed", 3)
+    signed_in.post(URL + "delete/", {"confirmation": "study"})
+    work_on(study.jobs.latest("pk"))
+    assert list(Study.objects.all()) == [other] and other.items.count() == 3
+    assert AuditEntry.objects.get(action="deleted the study").actor == "admin"
+
+
+def test_cloning_and_deleting_take_as_many_queries_at_any_size(db):
+    counts = []
+    for items in (1, 150):
+        study = make_study(f"of-{items}", items=items)
+        with CaptureQueriesContext(connection) as queries:
+            clone_study(study, f"again-{items}", with_items=True)
+            delete_study(study, confirmation=study.slug)
+        counts.append(len(queries))
+        assert get_study(f"again-{items}").items.count() == items
+    assert counts[0] == counts[1]
