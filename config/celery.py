@@ -50,6 +50,8 @@ app.conf.update(
     broker_connection_max_retries=None,
     task_default_queue="jurybox",
     task_ignore_result=True,
+    # No task is acknowledged late, so this cancels nothing. It spares the log a deprecation warning.
+    worker_cancel_long_running_tasks_on_connection_loss=True,
     worker_enable_remote_control=False,
     worker_hijack_root_logger=False,
     worker_prefetch_multiplier=1,

@@ -9,6 +9,14 @@ from urllib.parse import SplitResult, unquote, urlsplit
 
 import dj_database_url
 
+# Without these, a host that has vanished would hold each request for many minutes.
+_POSTGRESQL_PATIENCE = {
+    "connect_timeout": 10,
+    "keepalives_idle": 10,
+    "keepalives_interval": 3,
+    "keepalives_count": 3,
+}
+
 
 class SetupError(Exception):
     """The environment cannot work. Not ImproperlyConfigured, which Django hides from commands."""
@@ -31,9 +39,10 @@ def database(folder: Path) -> dict[str, Any]:
         if not url.startswith(("postgres://", "postgresql://")):
             raise SetupError("DATABASE_URL must start with postgres://. Leave it unset to use SQLite.")
         try:
-            return dict(dj_database_url.parse(url, conn_max_age=600, conn_health_checks=True))
+            server = dj_database_url.parse(url, conn_max_age=600, conn_health_checks=True)
         except ValueError:
             raise SetupError("DATABASE_URL cannot be read. Percent-encode any special character.") from None
+        return {**server, "OPTIONS": {**_POSTGRESQL_PATIENCE, **server.get("OPTIONS", {})}}
     return {
         "ENGINE": "django.db.backends.sqlite3",
         "NAME": folder / "jurybox.sqlite3",
@@ -68,6 +77,8 @@ def mail_server() -> dict[str, Any]:
 def secret_key(folder: Path) -> str:
     """SECRET_KEY, or on a laptop a key that is made once, with the data folder."""
     given = os.environ.get("SECRET_KEY")
+    if os.environ.get("DYNO") and not os.environ.get("DATABASE_URL"):  # Heroku and hosts like it set DYNO
+        raise SetupError("DATABASE_URL must be set on this host, which wipes its disks and SQLite with them.")
     if os.environ.get("DATABASE_URL"):
         if not given:
             raise SetupError("SECRET_KEY must be set when DATABASE_URL is. Use 50 or more random characters.")

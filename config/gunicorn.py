@@ -1,6 +1,7 @@
 """gunicorn's settings, for `jurybox serve` and the Procfile alike."""
 
 import os
+from typing import Any
 
 wsgi_app = "config.wsgi:application"
 workers = int(os.environ.get("WEB_CONCURRENCY", "2"))
@@ -14,3 +15,11 @@ loglevel = "warning"
 # No access log: the paths of personal links are secrets.
 accesslog = None
 control_socket_disable = True
+
+
+def on_starting(server: Any) -> None:
+    """gunicorn's own errors name the request's address too."""
+    from config.logs import DiscreetFormatter
+
+    for handler in server.log.error_log.handlers:
+        handler.setFormatter(DiscreetFormatter())

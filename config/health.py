@@ -1,9 +1,21 @@
 """For a load balancer or a monitor."""
 
 from django.db import Error
-from django.http import HttpRequest, JsonResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
 
 from annotation.models import Study
+from config.middleware import Handler
+
+
+def admit_probes(get_response: Handler) -> Handler:
+    """Middleware. A load balancer asks by the machine's own address, which is no allowed host."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        if request.path_info in ("/health/", "/ready/"):
+            request.META["HTTP_HOST"] = "localhost"
+        return get_response(request)
+
+    return middleware
 
 
 def alive(request: HttpRequest) -> JsonResponse:

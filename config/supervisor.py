@@ -1,5 +1,6 @@
 """Running the web server and the job worker as children of one process."""
 
+import ctypes
 import os
 import signal
 import socket
@@ -15,6 +16,7 @@ from annotation.errors import UserError
 ROOT = str(Path(__file__).resolve().parents[1])
 SECONDS_TO_STOP = 25
 SECONDS_BETWEEN_RESTARTS = 2
+_PR_SET_PDEATHSIG = 1
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -32,7 +34,7 @@ def listen(host: str, port: int) -> socket.socket:
 def supervise(
     listener: socket.socket, workers: int, environment: dict[str, str], ready: Callable[[], None]
 ) -> int:
-    """Serve until told to stop, or until the web server dies. A worker that dies is started again."""
+    """Serve until told to stop, or until the web server gives up. A killed child is started again."""
     stopping = False
 
     def stop(number: int, frame: FrameType | None) -> None:
@@ -47,23 +49,35 @@ def supervise(
             env={**os.environ, **environment, "PYTHONPATH": path},
             stdin=subprocess.DEVNULL,
             pass_fds=keep,
+            preexec_fn=_end_with_parent,
         )
 
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, stop)
     options = ["--config", f"{ROOT}/config/gunicorn.py", "--pythonpath", ROOT, "--workers", str(workers)]
-    web = start("gunicorn", *options, "--bind", f"fd://{listener.fileno()}", keep=(listener.fileno(),))
-    listener.close()
+    options += ["--bind", f"fd://{listener.fileno()}"]
+    web = start("gunicorn", *options, keep=(listener.fileno(),))
     worker, started = start("config", "worker"), time.monotonic()
     try:
         ready()
-        while not stopping and web.poll() is None:
+        while not stopping:
+            if (status := web.poll()) == -signal.SIGKILL:  # as for lack of memory
+                web = start("gunicorn", *options, keep=(listener.fileno(),))
+            elif status is not None:
+                break
             if worker.poll() is not None and time.monotonic() - started > SECONDS_BETWEEN_RESTARTS:
                 worker, started = start("config", "worker"), time.monotonic()
             time.sleep(0.2)
     finally:
+        listener.close()
         _stop([web, worker])
     return 0 if stopping else 1
+
+
+def _end_with_parent() -> None:
+    """Otherwise `kill -9` of this process would leave children that keep the port from the next start."""
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
 
 
 def _stop(children: list[subprocess.Popen[bytes]]) -> None:

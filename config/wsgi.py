@@ -1,6 +1,12 @@
 import os
+import sys
 
 from django.core.wsgi import get_wsgi_application
 
+from config.environment import SetupError
+
 os.environ["DJANGO_SETTINGS_MODULE"] = "config.settings"
-application = get_wsgi_application()
+try:
+    application = get_wsgi_application()
+except SetupError as error:
+    sys.exit(str(error))

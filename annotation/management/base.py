@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
-from django.db import OperationalError
+from django.db import Error, OperationalError
 
 from annotation.database import prepare_database
 from annotation.errors import UserError
+from annotation.outages import outage_behind
 
 
 class Command(BaseCommand):
@@ -30,8 +31,11 @@ class Command(BaseCommand):
             return super().execute(*args, **options)
         except UserError as error:
             raise CommandError(error) from None
-        except OperationalError as error:
-            raise CommandError(f"The database failed: {str(error).strip()}") from None
+        except Error as error:
+            if not (outage := outage_behind(error)) and not isinstance(error, OperationalError):
+                raise
+            said = str(error).strip().partition("\n")[0]  # further lines can quote a row
+            raise CommandError(f"{outage or 'The database failed.'} ({said})") from None
         except BrokenPipeError:  # as in `jurybox export x | head`
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             raise SystemExit(1) from None

@@ -1,7 +1,14 @@
 """Pages that say why a request could not be met."""
 
+import sys
+
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.template.loader import render_to_string
+
+from annotation.outages import outage_behind
+
+FORMS_OF_RATERS = ("rate-item", "rate-consent", "rate-screening")
 
 
 def message_page(request: HttpRequest, status: int, title: str, text: str) -> HttpResponse:
@@ -14,6 +21,20 @@ def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
     return message_page(request, 404, "Page not found", "It does not exist, or your account cannot see it.")
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    """Rendered without the request, whose user and messages would need the database."""
+    outage, match = outage_behind(sys.exception()), request.resolver_match
+    # Only raters' forms are offered again: another could hold a password.
+    posted = request.POST.lists() if match and match.url_name in FORMS_OF_RATERS else ()
+    context = {
+        "title": "Back in a moment" if outage else "Something went wrong",
+        "cause": outage or "The fault is on our side.",
+        "values": [(name, value) for name, several in posted for value in several],
+    }
+    headers = {"Retry-After": "5"} if outage else {}
+    return HttpResponse(render_to_string("500.html", context), status=503 if outage else 500, headers=headers)
 
 
 def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:

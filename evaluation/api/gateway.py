@@ -3,11 +3,12 @@
 import logging
 from typing import Any
 
-from django.db import InterfaceError, OperationalError
 from django.http import Http404, HttpRequest, JsonResponse
 from django.http.response import HttpResponseBase
 from django.urls import resolve
 from django.views.decorators.csrf import csrf_exempt
+
+from annotation.outages import outage_behind
 
 ROUTES = "evaluation.api.routes"
 DOCS = "/api/v1/docs/"
@@ -44,10 +45,9 @@ def gateway(request: HttpRequest) -> HttpResponseBase:
         response: HttpResponseBase = match.func(request, **match.kwargs)
     except Http404:
         return error_response(404, f"There is no such route. {DOCS} lists them.")
-    except (InterfaceError, OperationalError):
-        _log.exception("The database failed during an API request")
-        return error_response(503, "The database failed. Try again shortly.", headers={"Retry-After": "5"})
-    except Exception:
+    except Exception as error:
         _log.exception("An API request failed")
+        if outage := outage_behind(error):
+            return error_response(503, f"{outage} Try again shortly.", headers={"Retry-After": "5"})
         return error_response(500, "The server failed. Its log has the cause.")
     return response

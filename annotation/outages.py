@@ -1,0 +1,55 @@
+"""Telling a database that is away, or a full disk, from a fault in the code."""
+
+import errno
+import sqlite3
+from collections.abc import Iterator
+from enum import StrEnum
+
+from django.db import DatabaseError, Error, InterfaceError, OperationalError
+
+
+class Outage(StrEnum):
+    DISK_FULL = "The disk is full."
+    # All that SQLite says of a quota, a limit on file size, or no room for its shared memory.
+    DISK_FAILED = "The disk cannot be written to, and may be full."
+    DATABASE_AWAY = "The database is not answering."
+
+
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_POSTGRESQL_DISK_FULL = "53100"
+_BY_SQLITE_CODE = {
+    sqlite3.SQLITE_FULL: Outage.DISK_FULL,
+    sqlite3.SQLITE_IOERR: Outage.DISK_FAILED,
+    sqlite3.SQLITE_CANTOPEN: Outage.DISK_FAILED,
+    sqlite3.SQLITE_READONLY: Outage.DISK_FAILED,
+    sqlite3.SQLITE_BUSY: Outage.DATABASE_AWAY,
+}
+
+
+def outage_behind(error: BaseException | None) -> Outage | None:
+    # The earliest error decides: cleaning up after an outage tends to fail in its own way.
+    return next(filter(None, map(_outage, reversed(list(chain_of(error))))), None)
+
+
+def chain_of(error: BaseException | None) -> Iterator[BaseException]:
+    """An error and those that led to it, latest first."""
+    seen = set()
+    while error is not None and id(error) not in seen:
+        seen.add(id(error))
+        yield error
+        error = error.__cause__ if error.__suppress_context__ else error.__context__
+
+
+def _outage(error: BaseException) -> Outage | None:
+    if isinstance(error, OSError):
+        return Outage.DISK_FULL if error.errno in _NO_ROOM else None
+    if not isinstance(error, Error):
+        return None
+    if isinstance(error.__cause__, sqlite3.Error):
+        return _BY_SQLITE_CODE.get(getattr(error.__cause__, "sqlite_errorcode", 0) & 0xFF)
+    code = getattr(error.__cause__, "pgcode", "")
+    if code == _POSTGRESQL_DISK_FULL:
+        return Outage.DISK_FULL
+    # psycopg2 can report a connection that broke in mid-query as a bare DatabaseError with no code.
+    broke = type(error) is DatabaseError and code is None
+    return Outage.DATABASE_AWAY if broke or isinstance(error, OperationalError | InterfaceError) else None
