@@ -1,7 +1,7 @@
 from django.contrib.auth.views import LogoutView
 from django.urls import path
 
-from annotation.views import accounts
+from annotation.views import accounts, audit
 
 urlpatterns = [
     path("sign-in/", accounts.SignIn.as_view(), name="sign-in"),
@@ -11,4 +11,5 @@ urlpatterns = [
     path("password/<uidb64>/<token>/", accounts.SetPassword.as_view(), name="set-password"),
     path("accounts/", accounts.account_list, name="accounts"),
     path("accounts/<int:pk>/", accounts.change_account, name="change-account"),
+    path("audit/", audit.audit_log, name="audit-log"),
 ]

@@ -4,26 +4,25 @@ from functools import partial
 from typing import Any
 
 from django import forms
-from django.db.models import Count, Min, QuerySet
+from django.db.models import Count
 from django.http import HttpResponse, QueryDict, StreamingHttpResponse
 from django.shortcuts import redirect, render
 from django.utils.http import content_disposition_header
 
+from annotation import audit
 from annotation.access import StudyRequest, study_view
 from annotation.errors import UserError
 from annotation.files.writers import csv_chunks
-from annotation.models import Item, Job, Study
+from annotation.models import Job, Study
 from evaluation.formats.metric_sections import of_metrics
 from evaluation.metrics.registry import METRICS, OPTIONS
 from evaluation.metrics.scoring import Offer, offers_for, start_scoring, unfinished_jobs
 from evaluation.metrics.stored import COLUMNS, score_rows
-from evaluation.metrics.subjects import scored_items
+from evaluation.metrics.subjects import sampled_items
 from evaluation.reporting import jobs, store
 from evaluation.reporting.options import Options
 from evaluation.views.reports import ROWS_IN_A_SECTION, chart_addresses
 from generation.local.extra import install_command
-
-_ITEMS_SAMPLED = 100
 
 
 class ScoringForm(forms.Form):
@@ -46,7 +45,7 @@ class ScoringForm(forms.Form):
 
 @study_view()
 def page(request: StudyRequest, study: Study) -> HttpResponse:
-    every = offers_for(study, {}, items=_sample(study))
+    every = offers_for(study, {}, items=sampled_items(study))
     offers = [each for each in every if each.applies or each.awaits_reference]
     form = ScoringForm(offers, request.POST if request.method == "POST" else None)
     if form.is_valid():
@@ -72,19 +71,11 @@ def page(request: StudyRequest, study: Study) -> HttpResponse:
 
 @study_view()
 def scores(request: StudyRequest, study: Study) -> StreamingHttpResponse:
+    audit.record(study, "exported", "metric scores")
     headers = {"Content-Disposition": str(content_disposition_header(True, f"{study.slug}-scores.csv"))}
     return StreamingHttpResponse(
         csv_chunks(COLUMNS, score_rows(study)), "text/csv; charset=utf-8", headers=headers
     )
-
-
-def _sample(study: Study) -> QuerySet[Item]:
-    """Enough items to tell which metrics apply: the oldest, the newest, and each batch's first."""
-    items = scored_items(study)
-    keys = [*items.values("batch").annotate(first=Min("pk")).values_list("first", flat=True)[:_ITEMS_SAMPLED]]
-    for order in ("pk", "-pk"):
-        keys += items.order_by(order).values_list("pk", flat=True)[:_ITEMS_SAMPLED]
-    return items.filter(pk__in=keys)
 
 
 def _results(request: StudyRequest, study: Study) -> dict[str, Any]:
