@@ -13,6 +13,7 @@ pytest_plugins = [
     "tests.support.local_models",
     "tests.support.planted",
 ]
+pytest.register_assert_rewrite("tests.support.load")
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
