@@ -43,8 +43,6 @@
       if (reply?.next) {
         remembered.set(key, null);
         sending = false;
-        // Back then leads to this item, whatever address it was first shown at.
-        history.replaceState(null, "", form.action);
         return location.assign(reply.next);
       }
       if (response?.status === 422) {
@@ -85,6 +83,9 @@
     clearTimeout(draftTimer);
     draftTimer = setTimeout(saveDraft, 1500);
   });
+
+  // Back then leads to this item, whatever address it was first shown at.
+  form.addEventListener("input", () => history.replaceState(null, "", form.action), { once: true });
 
   form.addEventListener("submit", (event) => {
     if (event.defaultPrevented) return;

@@ -95,7 +95,9 @@ def test_answers_survive_an_expired_session_and_a_reload(page):
 
 def test_answers_that_never_reached_the_server_come_back_after_a_reload(page):
     start(page, make_study(items=1))
-    page.route("**/items/**", lambda route: route.abort())
+    page.route(
+        "**/items/**", lambda route: route.abort() if route.request.method == "POST" else route.fallback()
+    )
     page.keyboard.type("512")
     expect(page.get_by_text("Draft kept on this device")).to_be_visible()
     page.reload()
