@@ -140,11 +140,12 @@ def skip_item(rater: Rater, assignment: Assignment) -> None:
 def _find(rater: Rater, column: str, value: int | str) -> Assignment | None:
     tables = f"""annotation_assignment AS assignment JOIN annotation_item AS item ON item.id = item_id
         WHERE rater_id = %(rater)s AND {column} = %(value)s"""
-    found: Assignment
-    for found, item in load((Assignment, Item), tables, rater=rater.pk, value=value):
-        found.item = item
-        return found
-    return None
+    rows = load((Assignment, Item), tables, rater=rater.pk, value=value)
+    if not rows:
+        return None
+    found: Assignment = rows[0][0]
+    found.item = rows[0][1]
+    return found
 
 
 def _resume(rater: Rater) -> Assignment | None:

@@ -1,5 +1,7 @@
 """A rater's pages around the items: the link, the dashboard, consent, screening, feedback and endings."""
 
+from typing import Any
+
 from django import forms
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
@@ -18,8 +20,8 @@ from annotation.views.errors import message_page
 
 
 class ScreeningForm(forms.Form):
-    def __init__(self, study: Study, data: object = None) -> None:
-        super().__init__(data, prefix="profile")  # type: ignore[arg-type]
+    def __init__(self, study: Study, data: Any = None) -> None:
+        super().__init__(data, prefix="profile")
         for question in study.plan.screening:
             choices = [(option.text, option.text) for option in question.options]
             self.fields[question.key] = forms.ChoiceField(
@@ -141,7 +143,7 @@ def withdraw(request: HttpRequest, rater: Rater) -> HttpResponse:
 
 
 def _page(
-    request: HttpRequest, rater: Rater, name: str, context: dict[str, object], status: int = 200
+    request: HttpRequest, rater: Rater, name: str, context: dict[str, Any], status: int = 200
 ) -> HttpResponse:
     shared = {"rater": rater, "study": rater.study, "protocol": rater.study.protocol}
     return render(request, f"rating/{name}.html", shared | context, status=status)

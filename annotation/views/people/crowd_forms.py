@@ -135,7 +135,8 @@ class ScreeningForm(PlanForm):
         self.questions: list[dict[str, Any]] = []
         for number, question in enumerate([*stored, {"key": "", "prompt": "", "options": []}]):
             options = []
-            for row, option in enumerate([*question["options"], *[{}] * SPARE_OPTIONS]):
+            rows: list[dict[str, Any]] = question["options"] + [{}] * SPARE_OPTIONS
+            for row, option in enumerate(rows):
                 effect = SCREEN_OUT if option.get("screens_out") else option.get("cohort")
                 text = forms.CharField(label=f"Answer {row + 1}", initial=option.get("text"), max_length=2000)
                 lead = forms.ChoiceField(label=f"Answer {row + 1} leads to", choices=leads_to, initial=effect)
