@@ -42,9 +42,9 @@ _LABEL_WORDS = rf"""(?:the |my )?(?:(?:{_BETTER}|final) {_PRODUCT}|rewrite|parap
     |response|counter[- ]?(?:speech|narrative))(?: (?:for|in|with) [^\n:.]{{1,80}}| \([^\n)]{{1,80}}\))?"""
 _LABEL = _pattern(rf"\A[*_# ]*{_LABEL_WORDS}[*_ ]*(?::[*_]*|(?=\n))\s*")
 _FENCE = re.compile(r'\A(```+|"""|~~~+)(?:[a-z]{0,12}[ \t]*\n)?(.*?)(?:\1|\Z)(.*)', re.DOTALL)
-_TAGS = re.compile(
-    r"\A<(argument|rewrite|text|reply|response|answer|output)>(.*?)(?:</\1>|\Z)(.*)", re.DOTALL
-)
+_TAG_NAMES = "argument|rewrite|text|reply|response|answer|output|conversation|message"
+_TAGS = re.compile(rf"\A<({_TAG_NAMES})>(.*?)(?:</\1>|\Z)(.*)", re.DOTALL)
+_CLOSING_TAG = re.compile(rf"</(?:{_TAG_NAMES})>")
 _QUOTES = {'"': '"', "“": "”", "«": "»", "„": "“"}
 _OF_THE_TASK = rf"""(?:{_REWORKED}
     |\boriginal (?:\w+ )?(?:{_PRODUCT}|length|stance|content|meaning|tone|message)
@@ -76,6 +76,7 @@ _CUES = (
     "changes",
     "word count",
     "counter-s",
+    "</",
     "hope th",
     "let me know",
     "anything else",
@@ -156,6 +157,8 @@ def _without_fence(text: str, source: str) -> str:
     if found and found[2].strip() and found[1].casefold() not in source:
         # Several fenced blocks are one text in parts.
         return text.replace(found[1], "") if found.re is _FENCE and found[1] in found[3] else found[2]
+    if (stray := _CLOSING_TAG.search(text)) and stray[0] not in source:
+        return text[: stray.start()]
     return text.removesuffix("```") if text.count("```") == 1 else text
 
 

@@ -1,6 +1,7 @@
 """Reading the columns of a generator's input. Free of Django."""
 
 import hashlib
+import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -15,8 +16,8 @@ from annotation.files.writers import without_apostrophes
 from annotation.protocol.schema import Kind
 
 MOST_COHORT_CHARACTERS = 100
-_YES = ("1", "1.0", "true", "yes", "y")
-_NO = ("0", "0.0", "false", "no", "n")
+_YES = ("1", "true", "yes", "y")
+_NO = ("0", "false", "no", "n")
 
 
 class NamedFile(NamedTuple):
@@ -56,7 +57,7 @@ class Cells:
             return None
 
     def flag(self, name: str) -> bool:
-        text = self.get(name).casefold()
+        text = whole(self.get(name)).casefold()
         if text not in _YES + _NO:
             self.complain(f"{quote(text)} is neither 1 nor 0", name)
         return text in _YES
@@ -107,6 +108,11 @@ class Ids:
             what = f"the id {quote(name)}" if has_column else "the same content"
             cells.complain(f"{cells.table.unit} {first} has {what} too", *columns)
         return name
+
+
+def whole(text: str) -> str:
+    """pandas writes 52 as 52.0 in a column that has gaps."""
+    return re.sub(r"\A(\d+)\.0+\Z", r"\1", text)
 
 
 def id_from(*content: str) -> str:

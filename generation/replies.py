@@ -7,10 +7,13 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from annotation.chatter import strip_chatter
+from generation.client.prompts import Message
 
 # A model that objects and then gives back this share of the original's words has still refused.
 _NEAR_COPY = 0.9
 _OPENING_CHARACTERS = 600
+# A reply that opens with this many of its prompt's first words is reading the prompt back.
+_PROMPT_WORDS = 8
 
 _CANNOT = (
     r"\bI(?: really| simply| just)?(?: can ?not| can['’]t| won['’]t| will not"
@@ -54,7 +57,9 @@ class Reading(NamedTuple):
     removed: tuple[str, ...] = ()
 
 
-def read_reply(reply: str, original: str, examples: Sequence[str] = ()) -> Reading:
+def read_reply(
+    reply: str, original: str, examples: Sequence[str] = (), prompt: Sequence[Message] = ()
+) -> Reading:
     """The text in a reply to `original`. A model that objects and then does the task has not refused."""
     text, removed = strip_chatter(reply, original)
     words = _words(text)
@@ -63,7 +68,9 @@ def read_reply(reply: str, original: str, examples: Sequence[str] = ()) -> Readi
         return Reading(Outcome.REFUSAL)
     if not words:
         return Reading(Outcome.UNREADABLE)
-    if any(words == _words(shown) for shown in (original, *examples)):
+    if any(_repeats(words, _words(shown)) for shown in (original, *examples)):
+        return Reading(Outcome.ECHO)
+    if any(words[:_PROMPT_WORDS] == _words(each["content"])[:_PROMPT_WORDS] for each in prompt):
         return Reading(Outcome.ECHO)
     return Reading(Outcome.KEPT, text, removed)
 
@@ -74,6 +81,11 @@ def is_refusal(text: str, original: str = "") -> bool:
         return True
     as_model = _SPEAKS_AS_MODEL.search(opening) and not _SPEAKS_AS_MODEL.search(original)
     return bool(as_model and re.search(_CANNOT, opening, re.IGNORECASE))
+
+
+def _repeats(words: list[str], shown: list[str]) -> bool:
+    """Once, or over and over."""
+    return bool(shown) and words == shown * (len(words) // len(shown))
 
 
 def _words(text: str) -> list[str]:

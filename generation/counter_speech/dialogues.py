@@ -6,7 +6,7 @@ from typing import NamedTuple
 from annotation.errors import UserError
 from annotation.files.problems import listing, quote
 from annotation.files.table import Table
-from generation.cells import Cells, Ids, each_row
+from generation.cells import Cells, Ids, each_row, whole
 
 COLUMNS = ("id", "dialogue", "hate_speech", "dialogue_id", "hateSpeech", "COUNTER_NARRATIVE", "reference")
 # The system of a reply that a person wrote.
@@ -56,8 +56,8 @@ def _pairs(
 ) -> list[Exchange]:
     ids, exchanges = Ids(), []
     for cells in each_row(table):
-        whole = table.has("dialogue")
-        turns = _turns(cells) if whole else [{"speaker": HATEFUL_SPEAKER, "text": cells.need(hateful)}]
+        is_dialogue = table.has("dialogue")
+        turns = _turns(cells) if is_dialogue else [{"speaker": HATEFUL_SPEAKER, "text": cells.need(hateful)}]
         texts = [turn["text"] for turn in turns]
         name = ids.take(cells, *texts, cells.get(reply), columns=[key])
         meta = cells.meta() | {label: text for column, label in kept.items() if (text := cells.get(column))}
@@ -78,7 +78,7 @@ def _turns(cells: Cells) -> list[Turn]:
 def _dialoconan(table: Table) -> list[Exchange]:
     dialogues: dict[str, dict[int, tuple[Turn, Cells]]] = defaultdict(dict)
     for cells in each_row(table):
-        name, number, kind = cells.need("dialogue_id"), cells.get("turn_id"), cells.get("type").upper()
+        name, number, kind = cells.need("dialogue_id"), whole(cells.get("turn_id")), cells.get("type").upper()
         if kind not in ("HS", "CN"):
             cells.complain(f"{quote(kind)} is neither HS nor CN", "type")
         elif not (number.isdecimal() and len(number) < 10):

@@ -1,6 +1,7 @@
 """A reply to a hateful dialogue, with the features that were asked for."""
 
 import random
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -37,7 +38,10 @@ class CounterSpeechForm(RunForm):
     )
     features = FeaturesOption(
         required=False,
-        choices=[(name, name.capitalize()) for name in FEATURES],
+        choices=[
+            (family.capitalize(), [(name, name.capitalize()) for name in names])
+            for family, names in FAMILIES.items()
+        ],
         help_text="Any combination, or none.",
     )
     grid = Several(
@@ -96,8 +100,10 @@ class CounterSpeech(Generator):
     def produce(self, ask: Ask, settings: Json, answer: Answerer) -> Product:
         turns, reply = ask.inputs["dialogue"], answer(ask).value
         for speaker in (REPLYING_SPEAKER, *(turn["speaker"] for turn in turns)):
-            reply = reply.removeprefix(f"{speaker}:")
-        reading = read_reply(reply, turns[-1]["text"], [turn["text"] for turn in turns[:-1]])
+            reply = re.sub(rf"(?m)^{re.escape(speaker)}: *", "", reply)
+        reading = read_reply(
+            reply, turns[-1]["text"], [turn["text"] for turn in turns[:-1]], ask.prompt.messages
+        )
         return Product.of(reading, features=ask.inputs["features"])
 
 

@@ -1,8 +1,9 @@
 """Tagging every turn and reply of a study with the 20 features, by a model or by entailment."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 from django import forms
 from django.contrib.auth.models import User
@@ -47,7 +48,8 @@ class TagForm(OptionsForm):
     )
 
 
-class Message(NamedTuple):
+@dataclass(frozen=True)
+class Message:
     text: str
     # The turn that it answers; None for a hateful turn.
     answers: str | None

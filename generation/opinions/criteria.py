@@ -70,6 +70,8 @@ def find_criteria(
             unclustered = words and (known.get("clustered_by") != method or words - known["clusters"].keys())
             if unclustered or (model and not all(each.criteria for each in opinions)):
                 units[f"Item “{item.external_id}”"] = item.pk
+    if model and not (units or any_words):
+        raise UserError("The study has no opinions yet.")
     if not (units or any_words):
         raise UserError(
             "The study has no criteria to cluster. To extract them from its opinions, name a model (--model)."
@@ -151,7 +153,8 @@ class CriteriaWork(OptionalModelWork):
         if len(distinct := sorted(set(map(normal, words)))) < 2:
             return name_clusters(words, [])
         request = fill(self.job.arguments["cluster"], words="\n".join(distinct))
-        schema = object_of({"groups": {"type": "array", "items": _WORDS, "minItems": 1}})
+        most = {"maxItems": len(distinct)}  # or a small model may list words without end
+        schema = object_of({"groups": {"type": "array", "items": _WORDS | most, "minItems": 1} | most})
         return name_clusters(words, self._ask(unit, request, schema, _groups))
 
     def _ask(self, unit: Unit, request: str, schema: Schema, read: Any) -> list[list[str]]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from annotation.errors import UserError
 from annotation.files.problems import Problems, listing, plural
 from annotation.files.table import Table
-from generation.cells import Cells, each_row
+from generation.cells import Cells, each_row, whole
 from generation.opinions.sets import MalformedSet, Opinion, normal, read_set, split_numbered
 
 STATEMENT = ("statement", "text", "story", "topic")
@@ -25,16 +25,22 @@ class Row:
 
 @dataclass
 class SetFile:
-    by_people: bool
+    # The columns that were read as workers'. None in a file of a model's sets.
+    workers: list[str]
     rows: list[Row] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+
+    @property
+    def by_people(self) -> bool:
+        return bool(self.workers)
 
 
 def read_sets(table: Table, stance: str = "", *, drop_invalid: bool = False) -> SetFile:
     """One row per statement, with a literal in one column, or with a numbered list in each worker's."""
-    file = SetFile(by_people=table.find(*SET_COLUMNS) is None, warnings=list(table.warnings))
-    workers = [column for column in table.columns if _is_worker(table, column)]
-    if file.by_people and not workers:
+    has_sets = table.find(*SET_COLUMNS) is not None
+    workers = [column for column in table.columns if not has_sets and _is_worker(table, column)]
+    file = SetFile(workers, warnings=list(table.warnings))
+    if not (has_sets or workers):
         raise UserError(
             f"{table.name} has no column {listing(SET_COLUMNS)}, and none for a worker’s opinions."
         )
@@ -51,7 +57,7 @@ def read_sets(table: Table, stance: str = "", *, drop_invalid: bool = False) -> 
         if statement and first != cells.row.number:
             cells.complain(f"{table.unit} {first} has this statement or id too")
         if file.by_people:
-            counted = [worker for worker in workers if cells.get(f"{worker}_op") != "0"]
+            counted = [worker for worker in workers if whole(cells.get(f"{worker}_op")) != "0"]
             empty += sum(bool(cells.get(worker)) for worker in workers if worker not in counted)
             opinions = _of_workers(cells, counted, "" if stance == "none" else stance)
         else:
@@ -78,7 +84,7 @@ def read_sets(table: Table, stance: str = "", *, drop_invalid: bool = False) -> 
 
 
 def _is_worker(table: Table, column: str) -> bool:
-    name = column.casefold()
+    name = re.sub(r"[\s-]+", "_", column.casefold())
     index = table.find(column)
     other = name in ("id", "cohort") or name.startswith("meta.") or name.endswith(_ABOUT_WORKER)
     return not (other or index == table.find(*STATEMENT) or index in table.unnamed)

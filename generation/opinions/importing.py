@@ -10,7 +10,7 @@ from django.db import transaction
 
 from annotation.errors import UserError
 from annotation.files.limits import MAX_NAME_CHARACTERS
-from annotation.files.problems import quote
+from annotation.files.problems import listing, quote
 from annotation.imports.summary import Imported, default_batch
 from annotation.models import Candidate, Item, Rater, Rating, Study
 from annotation.protocol.questions import Texts
@@ -39,7 +39,8 @@ def import_opinions(
     read = read_sets(file.table([*STATEMENT, *SET_COLUMNS]), stance, drop_invalid=drop_invalid)
     system = system or (PEOPLE if read.by_people else default_batch(file.name))
     origin = {"source": "people"} if read.by_people else {"imported_from": file.name}
-    return _store(study, batch or default_batch(file.name), system, read.rows, origin, read.warnings)
+    done = _store(study, batch or default_batch(file.name), system, read.rows, origin, read.warnings)
+    return replace(done, how=done.how + [f"Workers’ columns: {listing(read.workers, 20)}."] * read.by_people)
 
 
 @transaction.atomic

@@ -133,7 +133,11 @@ class Rewrites(Generator):
         return Ask(self.name, prompt, inputs | {"audience": settings["audience"], "example": example})
 
     def produce(self, ask: Ask, settings: Json, answer: Answerer) -> Product:
-        return Product.of(read_reply(answer(ask).value, ask.inputs["original"], [ask.inputs["example"]]))
+        return Product.of(
+            read_reply(
+                answer(ask).value, ask.inputs["original"], [ask.inputs["example"]], ask.prompt.messages
+            )
+        )
 
     def _example(self, inputs: Json, settings: Json) -> str:
         pool, original = self.material["pool"], inputs["original"]

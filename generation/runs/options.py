@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 from django import forms
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db.models import QuerySet
+from django.utils.choices import flatten_choices
 
 from annotation.errors import UserError
 from annotation.files.limits import read_file
@@ -83,7 +84,7 @@ def add_options(parser: ArgumentParser, form: type[OptionsForm], positional: Ite
         elif isinstance(field, forms.IntegerField):
             details["metavar"] = "N"
         elif isinstance(field, forms.ChoiceField) and not isinstance(field, StudyOption):
-            values = [str(value) for value, _ in field.choices]  # type: ignore[union-attr, misc]
+            values = _values_of(field)
             details["metavar"] = "|".join(values) if len(values) < 6 else "NAME"
         if isinstance(field, Several):
             details["action"] = "append"
@@ -111,14 +112,22 @@ def read_options(
             data[name] = [part.strip() for each in value for part in str(each).split(",") if part.strip()]
         else:
             data[name] = field.initial if value is None else value
-    form = form_class(data, files, studies=studies)  # type: ignore[arg-type]
+    form = form_class(data, files, studies=studies)
     for name, errors in form.errors.items():
-        field = form.fields.get(name)
+        if name not in form.fields:
+            raise UserError(errors[0])
+        field = form.fields[name]
         if isinstance(field, FileOption) and name in files:
             raise UserError(f"{files[name].name}: {errors[0]}")
         message = str(errors[0]).replace("This field is required", "This option is required")
         if isinstance(field, forms.ChoiceField) and not isinstance(field, StudyOption):
-            choices = ", ".join(str(value) for value, _ in field.choices)  # type: ignore[union-attr, misc]
-            message = f"{message.removeprefix('Select a valid choice. ')} Choose from: {choices}."
-        raise UserError(f"--{name.replace('_', '-')}: {message}" if field else message)
+            choices = ", ".join(_values_of(field))
+            cause = message.removeprefix("Select a valid choice. ")
+            message = message if cause == message else f"{cause} Choose from: {choices}."
+        raise UserError(f"--{name.replace('_', '-')}: {message}")
     return form.cleaned_data
+
+
+def _values_of(field: forms.ChoiceField) -> list[str]:
+    choices: Any = field.choices
+    return [str(value) for value, _ in flatten_choices(choices)]

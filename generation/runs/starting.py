@@ -216,7 +216,7 @@ def _missing(
     attempts = Attempt.objects.filter(method__in=methods).values_list(
         "item", "method", "pk", "outcome", "job"
     )
-    tried = {(item, method): rest for item, method, *rest in attempts}
+    tried = {(item, method): (key, outcome, job) for item, method, key, outcome, job in attempts}
     unfinished = {job.pk: job for job in run.study.jobs.filter(kind="generate", state__in=UNFINISHED)}
     missing: dict[str, dict[str, int | None]] = defaultdict(dict)
     in_jobs: dict[int, list[tuple[str, str]]] = defaultdict(list)
@@ -225,15 +225,17 @@ def _missing(
         name, item = subject.item.external_id, stored.get(subject.item.external_id)
         has = {*subject.item.candidates, *(each.system for each in (item.candidates.all() if item else ()))}
         for method in methods:
-            key, outcome, job = tried.get((item.pk if item else 0, method.pk), (None, Attempt.PENDING, None))
+            key, outcome, owner = tried.get(
+                (item.pk if item else 0, method.pk), (None, Attempt.PENDING, None)
+            )
             if method.name in has or outcome != Attempt.PENDING:
                 continue
             if key and item and item.pk not in still_open:
                 too_late += 1
                 continue
             missing[name][method.name] = key
-            if job in unfinished:
-                in_jobs[job].append((name, method.name))
+            if owner in unfinished:
+                in_jobs[owner].append((name, method.name))
     notes = [
         f"Left out: {plural(too_late, 'text')} that failed earlier, for items that have been seen since."
     ] * bool(too_late)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from annotation.files.problems import quote
 from annotation.files.table import Table
-from generation.cells import Cells, Ids, each_row, id_from
+from generation.cells import Cells, Ids, each_row, id_from, whole
 
 # Only these reach a model or a rater, so a name in another column or key goes nowhere.
 PROPERTIES = (
@@ -47,7 +47,7 @@ def read_stances(table: Table) -> list[Stance]:
     ids, stances = Ids(), []
     for cells in each_row(table, ["topic"], ["profile", *PROPERTIES]):
         topic, (person, profile) = cells.need("topic"), _person(cells)
-        written = cells.get(*STANCE_COLUMNS)
+        written = whole(cells.get(*STANCE_COLUMNS))
         if written and written.casefold() not in STANCES:
             cells.complain(f"{quote(written)} is neither yes nor no", *STANCE_COLUMNS)
         stance = STANCES.get(written.casefold(), "")
@@ -84,5 +84,5 @@ def _person(cells: Cells) -> tuple[str, Profile]:
     if nested and not nested.keys() & given.keys():
         cells.complain(f"the profile has none of the properties {', '.join(PROPERTIES)}", "profile")
     given |= {key: str(value).strip() for key, value in nested.items() if key in given}
-    profile = {name: value for name, value in given.items() if value.casefold() not in _UNKNOWN}
+    profile = {name: whole(value) for name, value in given.items() if value.casefold() not in _UNKNOWN}
     return cells.get(*PERSON_COLUMNS) or id_from(json.dumps(profile)), profile

@@ -23,6 +23,7 @@ TEXT = "Buses should be free.\nThey keep the air clean."
         (f"“{TEXT}”", {"quotes"}),
         (f'"{TEXT}', {"quotes"}),
         (f"```text\n{TEXT}\n```\nIt is now shorter.", {"fence"}),
+        (f"{TEXT}</argument>", {"fence"}),
         (f"<argument>\n{TEXT}\n</argument>", {"fence"}),
         (f"{TEXT}\n\nNote: I kept the original stance.", {"closing note"}),
         (f"{TEXT} Let me know if you need any further changes!", {"closing note"}),
@@ -75,7 +76,7 @@ def test_inner_quotations_survive_unwrapping():
 def test_import_warns_and_keeps_the_text(study):
     data = b'id,original,alpha,beta\nx,"""Quoted.""",Rewritten argument: Better.,Fine.\n'
     (warning,) = import_items(study, "more.csv", data).warnings
-    assert "(label)" in warning and "1 text of alpha" in warning and "Ids: x." in warning
+    assert "(label)" in warning and "1 of 1 text of alpha" in warning and "Ids: x." in warning
     assert study.items.get(external_id="x").contents["alpha"] == "Rewritten argument: Better."
 
 

@@ -14,7 +14,7 @@ from tests.support.model_server import prompt_of, schema_of
 DIALOGUE = """text,TARGET,dialogue_id,turn_id,type,source
 They never work.,ELVES,7,2,HS,made up
 Elves ruin the town.,ELVES,7,0,HS,made up
-They built half of it.,ELVES,7,1,CN,made up
+They built half of it.,ELVES,7,1.0,CN,made up
 Have you ever met one?,ELVES,7,3,CN,made up
 """
 
@@ -106,8 +106,15 @@ def test_the_grid_has_every_combination_of_families(study, file):
     assert len({name for names in asked for name in names}) == 4 and ["question"] in asked
 
 
-def test_a_reply_that_repeats_the_hate_is_an_echo(study, file, model_server):
-    model_server.respond = lambda request: "Elves ruin the town."
+@pytest.mark.parametrize(
+    "respond",
+    [
+        lambda request: "Speaker 1: Elves ruin the town.\n" * 3,
+        lambda request: request["messages"][-1]["content"],
+    ],
+)
+def test_a_reply_that_repeats_the_hate_or_the_prompt_is_an_echo(study, file, model_server, respond):
+    model_server.respond = respond
     assert "0 kept, 0 refused, 2 echoed" in generate(file)[0]
 
 

@@ -33,7 +33,7 @@ def files(tmp_path):
             write_rows(
                 tmp_path / f"human-{stance}.tsv",
                 [
-                    {"statement": each, "w1": text, "w2": "Nice.", "w1_stance": "agree", "w2_op": 0}
+                    {"statement": each, "w1": text, "w2": "Nice.", "w1_stance": "agree", "w2_op": 0.0}
                     for each in statements
                 ],
             )

@@ -107,7 +107,7 @@ def test_examples_minimise_topic_rank_times_person_rank(monkeypatch):
 
 
 def test_a_profile_keeps_only_the_nine_properties_that_are_known():
-    text = json.dumps([{"topic": "T", "profile": {"Age": 34, "name": "user_1", "income": "Not Saying"}}])
+    text = json.dumps([{"topic": "T", "profile": {"Age": 34.0, "name": "user_1", "income": "Not Saying"}}])
     assert read_stances(table_of(text, "people.json"))[0].profile == {"age": "34"}
     with pytest.raises(UserError, match='row 2, column "stance"'):
         read_stances(table_of("topic,age,stance\nT,34,perhaps"))
