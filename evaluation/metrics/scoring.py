@@ -19,11 +19,12 @@ from annotation.models import Candidate, Item, Job, Study
 from annotation.studies import lock_study
 from evaluation.metrics.metric import Metric, Settings
 from evaluation.metrics.registry import METRICS, OPTIONS
-from evaluation.metrics.subjects import scored_items, subjects_of
+from evaluation.metrics.subjects import sampled_items, scored_items, subjects_of
 from evaluation.reporting.options import require
 from generation.local.extra import has_models, require_models
 
 KIND = "score"
+_MOST_ITEMS_READ = 5000
 _FEWEST_ITEMS_IN_A_UNIT = 10
 _MOST_UNITS_OF_A_METRIC = 500
 
@@ -99,7 +100,9 @@ def start_scoring(
         require("system", reference, systems_of(study))
     if user and not is_admin(user):
         _refuse_paths(study, given)
-    offers = offers_for(study, given, wanted or METRICS)
+    # To learn that a metric does not apply, every item is read, which no request can wait for.
+    sample = None if foreground or scored_items(study).count() <= _MOST_ITEMS_READ else sampled_items(study)
+    offers = offers_for(study, given, wanted or METRICS, sample)
     for offer in offers if wanted else ():
         _check(offer)
     chosen = {offer.metric.name: offer.settings for offer in offers if offer.ready}

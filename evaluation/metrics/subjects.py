@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Min, QuerySet
 
 from annotation.models import Candidate, Item, Study
 from annotation.protocol import Protocol
 from annotation.protocol.values import InvalidAnswer, read_list
 from generation.opinions.sets import Opinion, opinions_of
 
+_ITEMS_SAMPLED = 100
 _ITEMS_AT_ONCE = 200
 _REFERENCE_FIELDS = ("reference", "real_argument")
 
@@ -96,6 +97,15 @@ def _texts(value: Any) -> list[str]:
 
 def scored_items(study: Study) -> QuerySet[Item]:
     return study.items.filter(role=Item.Role.ORDINARY, rateable=True)
+
+
+def sampled_items(study: Study) -> QuerySet[Item]:
+    """Enough items to tell which metrics apply: the oldest, the newest, and each batch's first."""
+    items = scored_items(study)
+    keys = [*items.values("batch").annotate(first=Min("pk")).values_list("first", flat=True)[:_ITEMS_SAMPLED]]
+    for order in ("pk", "-pk"):
+        keys += items.order_by(order).values_list("pk", flat=True)[:_ITEMS_SAMPLED]
+    return items.filter(pk__in=keys)
 
 
 def subjects_of(study: Study, items: QuerySet[Item]) -> Iterator[Subject]:

@@ -8,7 +8,7 @@ import pytest
 from django.core.management import CommandError
 
 from annotation.items import store_items
-from annotation.models import Candidate, Job
+from annotation.models import Candidate, Item, Job
 from evaluation.metrics.scoring import start_scoring
 from evaluation.models import Score
 from tests.support.builders import run_command
@@ -115,3 +115,18 @@ def test_nothing_that_a_web_process_imports_loads_a_model_library():
         "print(sorted({'torch', 'transformers', 'sklearn'} & sys.modules.keys()))"
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "[]\n"
+
+
+def test_a_request_reads_only_a_sample_of_a_large_study(study, monkeypatch):
+    read = []
+    monkeypatch.setattr("evaluation.metrics.scoring._MOST_ITEMS_READ", 1)
+    monkeypatch.setattr("evaluation.metrics.subjects._ITEMS_SAMPLED", 1)
+    monkeypatch.setattr(Item, "from_db", classmethod(lambda _, *row, load=Item.from_db: noted(load(*row))))
+
+    def noted(item):
+        read.append(item.pk)
+        return item
+
+    job = start_scoring(study, [], {})
+    assert len(read) == 2 < study.items.count()
+    assert "bleu" in job.arguments["metrics"]
