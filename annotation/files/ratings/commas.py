@@ -13,6 +13,7 @@ from annotation.protocol.questions import Scale, Slider
 
 GROUPED = re.compile(r"[+\-−]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
 WITH_COMMA = re.compile(r"[+\-−]?\d*,\d+")
+POINT_GROUPED = re.compile(r"[+\-−]?[1-9]\d{0,2}\.\d{3}")
 ADVICE = "Nothing was taken. Set --comma to decimal or to thousands."
 
 
@@ -60,6 +61,30 @@ def settle_commas(source: Source) -> None:
                 "If that is wrong, say what the comma is with --comma."
             )
     unsure.refuse(ADVICE)
+
+
+def warn_of_points(source: Source) -> None:
+    """Who writes 2,5 may mean a thousand by 1.000. A point is always read as decimal."""
+    answers = source.found.answers
+    texts = set(map(trim, answers.column("value")))
+    pointed = set(filter(POINT_GROUPED.fullmatch, texts))
+    if not pointed or not any(map(WITH_COMMA.fullmatch, texts)):
+        return
+    given = Counter(zip(answers.column("question"), map(trim, answers.column("value")), strict=True))
+    numeric = _numeric_questions(source, given)
+    for number, column, answer in source.found:
+        text = trim(answer.value)
+        whole = text.replace(".", "")
+        if (
+            text in pointed
+            and answer.question in numeric
+            and _allows(numeric[answer.question], whole, answer.kind)
+        ):
+            source.warnings.append(
+                f"In {source.table.where(number, column)}, {quote(text)} was read as {number_in(text):g}, "
+                f"though other numbers have a decimal comma. If it means {whole}, remove such points."
+            )
+            return
 
 
 def _numeric_questions(source: Source, given: Counter[tuple[str, str]]) -> dict[str, Scale | Slider | None]:

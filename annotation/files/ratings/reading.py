@@ -11,7 +11,7 @@ from annotation.files.grid import Rows
 from annotation.files.problems import plural
 from annotation.files.progress import Progress
 from annotation.files.ratings.checking import Checker, Known
-from annotation.files.ratings.commas import settle_commas
+from annotation.files.ratings.commas import settle_commas, warn_of_points
 from annotation.files.ratings.inference import infer_protocol
 from annotation.files.ratings.label_studio import read_label_studio
 from annotation.files.ratings.long_form import read_long
@@ -107,6 +107,7 @@ def _collect(table: Table, protocol: Protocol | None, options: RatingOptions) ->
         _restore_whole_ids(source, "item")
         _restore_whole_ids(source, "rater")
     settle_commas(source)
+    warn_of_points(source)
     # The cells are no longer needed, and a large file's take more memory than its ratings.
     source.table = replace(source.table, rows=Rows([]))
     return source
