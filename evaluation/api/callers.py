@@ -41,7 +41,7 @@ class AccountToken(_Bearer):
 
     def find(self, secret: str) -> tuple[Any, Any] | None:
         user = user_of_token(secret)
-        return user and (user, user)
+        return (user, user) if user else None
 
 
 class LinkToken(_Bearer):
@@ -53,7 +53,7 @@ class LinkToken(_Bearer):
             .filter(link_hash=hash_token(secret))
             .first()
         )
-        return rater and (AnonymousUser(), rater)
+        return (AnonymousUser(), rater) if rater else None
 
 
 class CallerThrottle(BaseThrottle):

@@ -12,6 +12,7 @@ from annotation.access import SignedInRequest, researcher_view
 from annotation.errors import UserError
 from evaluation.api.gateway import DOCS
 from evaluation.api.tokens import LONGEST_LABEL, create_token, revoke_token
+from evaluation.models import ApiToken
 
 
 class TokenForm(forms.Form):
@@ -30,7 +31,7 @@ def token_list(request: SignedInRequest) -> HttpResponse:
     context = {
         "form": form,
         "secret": secret,
-        "tokens": request.user.api_tokens.order_by("-pk"),
+        "tokens": ApiToken.objects.filter(user=request.user).order_by("-pk"),
         "docs": DOCS,
         "address": settings.JURYBOX_URL,
     }
@@ -40,7 +41,7 @@ def token_list(request: SignedInRequest) -> HttpResponse:
 @researcher_view
 @require_POST
 def revoke(request: SignedInRequest, pk: int) -> HttpResponse:
-    token = get_object_or_404(request.user.api_tokens, pk=pk)
+    token = get_object_or_404(ApiToken, user=request.user, pk=pk)
     revoke_token(token)
     messages.success(request, f"The token “{token}” no longer works.")
     return redirect("api-tokens")

@@ -2,6 +2,7 @@
 
 import pytest
 
+from annotation.errors import UserError
 from annotation.models import Job
 from generation.models import Endpoint
 from generation.prompt_files import default_prompts
@@ -41,9 +42,14 @@ def test_judges_are_started_steered_and_not_repeated(transactional_db, api, endp
     assert "has ended" in api("POST", f"{path}cancel/", status=422)["message"]
 
 
-def test_failures_are_listed_and_retried(job_of, admin):
-    from annotation.errors import UserError
+def test_a_run_too_large_for_a_request_is_refused(api, endpoint, monkeypatch):
+    monkeypatch.setattr("evaluation.api.runs.MOST_JUDGED", 5)
+    body = {"models": ["judge"], "endpoint": "local", "repeats": 2}
+    assert "at most 5" in api("POST", "studies/study/jobs/judge/", body, status=422)["message"]
+    assert api("POST", "studies/study/jobs/judge/", body | {"limit": 2}, status=202)["total"] == 4
 
+
+def test_failures_are_listed_and_retried(job_of, admin):
     def perform(self, unit):
         raise UserError("No luck.")
 

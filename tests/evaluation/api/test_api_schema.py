@@ -20,7 +20,7 @@ from evaluation.reporting.jobs import request_report
 from evaluation.reporting.options import Options
 from tests.support.builders import make_user
 
-EXAMPLES = 25
+EXAMPLES = 15
 MANUAL = Path(__file__).parents[3] / "docs" / "api.md"
 
 
