@@ -2,11 +2,15 @@
 
 import os
 import sys
+from importlib.metadata import version
 
 from config.environment import SetupError
 
 
 def main() -> None:
+    if sys.argv[1:] in (["--version"], ["version"]):  # Django would give its own
+        print(version("jurybox"))
+        return
     os.environ["DJANGO_SETTINGS_MODULE"] = "config.settings"
     from django.core.management import execute_from_command_line
 
