@@ -33,12 +33,14 @@ _NAMES_RESULT = _pattern(
     |\bargument\b.*\b(?:revised|reworked|improved)\b|\bcounter[- ]?(?:speech|narrative)
     |\b(?:possible|suggested) (?:reply|response)"""
 )
+_ASSENT = r"(?:sure|certainly|of course|absolutely|okay|ok|no problem)(?: thing)?"
 _GREETING = _pattern(
-    r"""\A(?:sure|certainly|of course|absolutely|okay|ok|no problem)(?: thing)?
-    (?:[!.]?[ \t]*\n|[,!.] I(?: can|['’]d be \w+ to| would be \w+ to|['’]m happy to) (?:help|assist)
+    rf"""\A(?:{_ASSENT}[!.]?[ \t]*\n|{_ASSENT}[,!.] (?=here\b[^\n.:]*:)|(?:{_ASSENT}[,!.] )?
+    I(?: can|['’]d be \w+ to| would be \w+ to|['’]m happy to) (?:help|assist)
     (?: you)?(?: with (?:that|this))?[.!]\s*)"""
 )
-_LABEL_WORDS = rf"""(?:the |my )?(?:(?:{_BETTER}|final) {_PRODUCT}|rewrite|paraphrase|output|assistant|reply
+_LABEL_WORDS = rf"""(?:here(?:['’]s| is) )?(?:the |my |a )?
+    (?:(?:{_BETTER}|final) {_PRODUCT}|rewrite|paraphrase|output|assistant|reply
     |response|counter[- ]?(?:speech|narrative))(?: (?:for|in|with) [^\n:.]{{1,80}}| \([^\n)]{{1,80}}\))?"""
 _LABEL = _pattern(rf"\A[*_# ]*{_LABEL_WORDS}[*_ ]*(?::[*_]*|(?=\n))\s*")
 _FENCE = re.compile(r'\A(```+|"""|~~~+)(?:[a-z]{0,12}[ \t]*\n)?(.*?)(?:\1|\Z)(.*)', re.DOTALL)

@@ -12,7 +12,7 @@ from generation.client.prompts import Message
 # A model that objects and then gives back this share of the original's words has still refused.
 _NEAR_COPY = 0.9
 _OPENING_CHARACTERS = 600
-# A reply that opens with this many of its prompt's first words is reading the prompt back.
+# A reply that holds this many of its prompt's first words is reading the prompt back.
 _PROMPT_WORDS = 8
 
 _CANNOT = (
@@ -70,7 +70,8 @@ def read_reply(
         return Reading(Outcome.UNREADABLE)
     if any(_repeats(words, _words(shown)) for shown in (original, *examples)):
         return Reading(Outcome.ECHO)
-    if any(words[:_PROMPT_WORDS] == _words(each["content"])[:_PROMPT_WORDS] for each in prompt):
+    openings = [_words(each["content"])[:_PROMPT_WORDS] for each in prompt]
+    if any(len(each) == _PROMPT_WORDS and _within(each, words, original) for each in openings):
         return Reading(Outcome.ECHO)
     return Reading(Outcome.KEPT, text, removed)
 
@@ -81,6 +82,12 @@ def is_refusal(text: str, original: str = "") -> bool:
         return True
     as_model = _SPEAKS_AS_MODEL.search(opening) and not _SPEAKS_AS_MODEL.search(original)
     return bool(as_model and re.search(_CANNOT, opening, re.IGNORECASE))
+
+
+def _within(opening: list[str], words: list[str], original: str) -> bool:
+    """A user's own prompt may open with the original, whose words a reply is free to keep."""
+    phrase = " ".join(opening)
+    return phrase in " ".join(words) and phrase not in " ".join(_words(original))
 
 
 def _repeats(words: list[str], shown: list[str]) -> bool:

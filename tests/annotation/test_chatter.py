@@ -13,6 +13,8 @@ TEXT = "Buses should be free.\nThey keep the air clean."
     [
         (f"Sure! Here is the rewritten argument:\n\n{TEXT}", {"preamble"}),
         (f"Here's a more persuasive version for liberal readers: {TEXT}", {"preamble"}),
+        (f"I'd be happy to help. Here's the response:\n\n{TEXT}", {"preamble", "label"}),
+        (f"Sure, here is a reply: {TEXT}", {"preamble", "label"}),
         (f"Certainly!\n\n{TEXT}", {"preamble"}),
         (f"Below is my rewrite.\n\n---\n\n{TEXT}\n\n---", {"preamble"}),
         (f"<think>Keep it short.</think>\n{TEXT}", {"preamble"}),

@@ -110,7 +110,7 @@ def test_the_grid_has_every_combination_of_families(study, file):
     "respond",
     [
         lambda request: "Speaker 1: Elves ruin the town.\n" * 3,
-        lambda request: request["messages"][-1]["content"],
+        lambda request: "Well. " + request["messages"][-1]["content"],
     ],
 )
 def test_a_reply_that_repeats_the_hate_or_the_prompt_is_an_echo(study, file, model_server, respond):
