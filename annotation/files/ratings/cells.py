@@ -12,6 +12,7 @@ from annotation.protocol.values import read_number, read_option
 
 MISSING_MARKS = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "-", "–", "—", "."})
 LABELLED_NUMBER = re.compile(r"([+-]?\d{1,3})\s*(?:[-–—:=.)]\s*|\()[^\W\d].*", re.DOTALL)
+SPACED_NUMBER = re.compile(r"[+\-−]?[1-9]\d{0,2}( \d{3})+([.,]\d+)?")
 # Longer runs of digits are ids, which a float cannot tell apart.
 LARGEST_NUMBER = 1e15
 BOOLEANS = {"true": "yes", "false": "no"}
@@ -23,8 +24,9 @@ def is_missing(text: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def number_in(text: str) -> float | None:
-    """The number in "4", "4,0" or "4 - Good"."""
+    """The number in "4", "4,0", "4 000" or "4 - Good"."""
     text = text if text.isascii() else bare(text)
+    text = text.replace(" ", "") if SPACED_NUMBER.fullmatch(text) else text
     labelled = LABELLED_NUMBER.fullmatch(text)
     try:
         number = read_number(labelled[1] if labelled else text)

@@ -230,6 +230,7 @@ def test_a_comma_that_could_mean_two_things_is_never_guessed(protocol):
         (slider(100), ["20", "1,000"], [20, 1], None),
         (slider(100), ["2,5", "1.000"], [2.5, 1], None),
         (None, ["2,5", "1.000"], [2.5, 1], "If it means 1000, remove such points"),
+        (None, ["1 200,5", "2\u202f500"], [1200.5, 2500], None),
         (None, ["0,125", "2,5"], [0.125, 2.5], None),
         (None, ["2,5", "1,000"], [2.5, 1], 'read as 1, since the file also has "2,5"'),
         (None, ["1,234.5", "1,000"], [1234.5, 1000], 'read as 1000, since the file also has "1,234.5"'),
