@@ -50,7 +50,7 @@ class Command(base.Command):
         progress = started.job and run_in_foreground(started.job)
         if not progress or progress.done:
             self.stderr.write(progress.job.message if progress else "Nothing is missing.")
-        if progress:
+        if progress and "calls" in run.models:
             self.stderr.write(f"Used {usage_of(progress.job.model_calls.all())}.")
         for system, counts in counts_by_system(study, run.systems).items():
             self.stdout.write(f"{system}: {counts}")

@@ -18,6 +18,7 @@ from transformers import (
 )
 
 from annotation.errors import UserError
+from annotation.files.problems import plural
 from generation.local.extra import device
 from generation.training.cards import Rows
 from generation.training.progress import bar, note
@@ -163,9 +164,8 @@ class _Progress(TrainerCallback):  # type: ignore[misc]
         self.network, self.title = network, title
 
     def on_train_begin(self, args: Any, state: Any, control: Any, **_: Any) -> None:
-        note(
-            f"{self.title}: up to {state.num_train_epochs} epochs, {state.max_steps:,} steps, on {device()}."
-        )
+        epochs = plural(state.num_train_epochs, "epoch")
+        note(f"{self.title}: up to {epochs}, {state.max_steps:,} steps, on {device()}.")
         self.bar = bar(self.title, total=state.max_steps, initial=state.global_step, unit="step")
 
     def on_step_begin(self, args: Any, state: Any, control: Any, **_: Any) -> None:
