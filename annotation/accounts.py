@@ -18,7 +18,7 @@ class WelcomeTokens(PasswordResetTokenGenerator):
 
     key_salt = "jurybox.welcome"
 
-    def _make_hash_value(self, user: User, timestamp: int) -> str:  # type: ignore[override]
+    def _make_hash_value(self, user: User, timestamp: int) -> str:
         return f"{user.pk}{user.password}{timestamp}"
 
 

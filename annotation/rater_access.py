@@ -46,11 +46,12 @@ def _find(slug: str, column: str, value: Any) -> Rater | None:
     tables = f"""annotation_rater AS rater JOIN annotation_study AS study ON study.id = rater.study_id
         JOIN annotation_protocolversion AS protocolversion ON protocolversion.id = current_version_id
         WHERE slug = %(slug)s AND {column} = %(value)s"""
-    rater: Rater
-    for rater, study, version in load((Rater, Study, ProtocolVersion), tables, slug=slug, value=value):
-        rater.study, study.current_version = study, version
-        return rater
-    return None
+    rows = load((Rater, Study, ProtocolVersion), tables, slug=slug, value=value)
+    if not rows:
+        return None
+    rater: Rater = rows[0][0]
+    rater.study, rater.study.current_version = rows[0][1:]
+    return rater
 
 
 def rater_view(view: View) -> View:

@@ -25,7 +25,7 @@ def markdown(source: str) -> SafeString:
         if token.type in ("heading_open", "heading_close"):  # below the page's own h1 and h2
             token.tag = f"h{min(int(token.tag[1]) - top + 3, 6)}"
         token.attrs.pop("style", None)
-    return mark_safe(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {}))
+    return SafeString(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {}))
 
 
 @register.filter

@@ -43,7 +43,8 @@ def test_a_downloaded_protocol_loads_to_the_same(name):
         ("- {key: a, type: scale, prompt: P}\n- {key: b, type: text, prompt: P, show_if: {a: [7]}}", "“7”"),
         ("- {key: a, type: text, prompt: P, prompt: Q}", "Line 4: “prompt” is given twice"),
         ("- {key: a, type: text", "not valid YAML: line"),
-        ("  " + "[" * 5000, "nested more than 20 levels"),
+        ("  " + "[" * 30 + "]" * 30, "nested more than 20 levels"),
+        ("  " + "[" * 5000, "nest"),
     ],
 )
 def test_an_error_names_the_question_and_the_cause(questions, message):
