@@ -9,6 +9,9 @@ from pydantic import Field, StringConstraints, ValidationError, field_validator,
 from annotation.errors import UserError
 from annotation.protocol.questions import Frozen, Key, Wording
 
+# Far above real use, and within what queries and sums of money can hold.
+MOST = 1_000_000
+
 Parameter = Annotated[str, StringConstraints(pattern=r"^[\w.-]{0,60}$")]
 CohortName = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100)]
 
@@ -16,7 +19,7 @@ CohortName = Annotated[str, StringConstraints(strip_whitespace=True, min_length=
 class Cohort(Frozen):
     name: CohortName
     # The most raters who may join through the public link.
-    quota: int | None = Field(None, ge=0)
+    quota: int | None = Field(None, ge=0, le=MOST)
 
 
 class ScreeningOption(Frozen):
@@ -43,9 +46,9 @@ class Platform(Frozen):
     return_url: str = Field("https://app.prolific.com/submissions/complete?cc={code}", max_length=500)
     # By ending.
     codes: dict[str, str] = {}
-    reward: Decimal | None = Field(None, ge=0, decimal_places=2)
+    reward: Decimal | None = Field(None, ge=0, le=MOST, decimal_places=2)
     currency: str = Field("£", max_length=5)
-    minutes: int | None = Field(None, ge=1)
+    minutes: int | None = Field(None, ge=1, le=MOST)
 
     @field_validator("return_url")
     @classmethod
@@ -59,7 +62,7 @@ class Plan(Frozen):
     raters_per_item: int = Field(3, ge=1, le=100)
     cohorts: list[Cohort] = Field([], max_length=50)
     lease_minutes: int = Field(30, ge=1, le=7 * 24 * 60)
-    items_per_rater: int | None = Field(None, ge=1)
+    items_per_rater: int | None = Field(None, ge=1, le=MOST)
     # The random share of items that people rate. Judges rate them all.
     human_share: float = Field(1, gt=0, le=1)
     # With one rater an item: the share of items that get a second, so that agreement can be measured.
@@ -73,7 +76,7 @@ class Plan(Frozen):
     # One of this many items is a gold or attention item.
     check_every: int | None = Field(None, ge=2, le=1000)
     end_on_failed_attention: bool = False
-    sitting_cap: int | None = Field(None, ge=1)
+    sitting_cap: int | None = Field(None, ge=1, le=MOST)
     break_minutes: int = Field(15, ge=1, le=24 * 60)
     platform: Platform = Platform()
 

@@ -131,9 +131,10 @@ def exclude_rater(rater: Rater, reason: str, *, actor: str | None = None) -> Non
 @transaction.atomic
 def include_rater(rater: Rater) -> int:
     """Undo an exclusion. Gives the number of ratings that become surplus, their places being taken."""
+    leases.lock_rater(rater)
+    rater.refresh_from_db(fields=["ending"])
     if rater.ending == Rater.Ending.WITHDRAWN:
         raise UserError(f"{rater.name} withdrew from the study, so their ratings stay out.")
-    leases.lock_rater(rater)
     rater.excluded_at, rater.exclusion_reason = None, ""
     rater.save(update_fields=["excluded_at", "exclusion_reason"])
     excluded, surplus = rater.ratings.filter(status=Rating.Status.EXCLUDED), 0

@@ -45,6 +45,7 @@ def add_checks(study: Study, role: str, checks: list[NewCheck]) -> int:
     if clash := study.items.filter(external_id__in=accepted).exclude(role=role).first():
         raise UserError(f"The id “{clash.external_id}” belongs to another item of the study.")
     stored = store_items(study, f"{role} items", [check.item for check in checks], role=role)
+    restored = study.items.filter(external_id__in=accepted, rateable=False).update(rateable=True)
     items = {item.external_id: item for item in study.items.filter(role=role)}
     for check in checks:
         name = check.item.external_id
@@ -53,7 +54,7 @@ def add_checks(study: Study, role: str, checks: list[NewCheck]) -> int:
         )
     if role != Item.Role.PRACTICE and not study.plan.check_every:
         change_plan(study, check_every=DEFAULT_CHECK_EVERY)
-    return stored.added
+    return stored.added + restored
 
 
 @transaction.atomic
@@ -100,6 +101,8 @@ def _read_accepted(protocol: Protocol, check: NewCheck) -> Accepted:
         possible = possible_answers(protocol, question, systems) if question else []
         if not question or not possible:
             raise UserError(f"{where}: “{key}” is no scale, choice or pick question of this study.")
+        if any(by_system.values()) and not question.applies_to(check.item.fields):
+            raise UserError(f"{where}: “{key}” is not asked of this item.")
         for system, values in by_system.items():
             if system not in question.subjects(systems, protocol.reference):
                 about = f"about “{system}”" if system else "without a system"

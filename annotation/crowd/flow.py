@@ -8,7 +8,8 @@ from annotation.crowd import steps
 from annotation.crowd.checks import attention_failures_allowed, check_results
 from annotation.crowd.practice import next_practice
 from annotation.models import Assignment, Item, Rater, Study
-from annotation.rating.assignments import claim_assignment, has_work
+from annotation.rating.assignments import claim_assignment, has_work, items_done
+from annotation.rating.leases import release_expired
 
 Ending = Rater.Ending
 
@@ -23,7 +24,8 @@ class Step:
 def step_before_items(rater: Rater) -> Step | None:
     """What stands between the rater and the study's guidelines, if anything."""
     status = rater.study.status
-    if rater.from_crowd and not rater.ending and (status == Study.Status.CLOSED or rater.excluded_at):
+    if rater.from_crowd and not rater.ending and _is_through(rater):
+        _end_on_failed_attention(rater)
         _send_home(rater)
     if rater.ending:
         return Step("ended")
@@ -45,10 +47,7 @@ def next_step(rater: Rater) -> Step:
         return Step("nothing")
     if not rater.practised and (practice := next_practice(rater)):
         return Step("feedback" if practice.state == Assignment.State.FEEDBACK else "item", practice)
-    if rater.study.plan.end_on_failed_attention:
-        failures = check_results(rater, Item.Role.ATTENTION).count(False)
-        if failures > attention_failures_allowed(rater.study):
-            steps.end_participation(rater, Ending.FAILED_CHECKS)
+    _end_on_failed_attention(rater)
     if rater.ending:
         return Step("ended")
     if (until := steps.break_ends(rater)) and has_work(rater):
@@ -59,6 +58,23 @@ def next_step(rater: Rater) -> Step:
         _send_home(rater)
         return Step("ended")
     return Step("nothing")
+
+
+def _is_through(rater: Rater) -> bool:
+    """Whether a worker has nothing to wait for. A pause must not hold back a code that is earned."""
+    if rater.study.status == Study.Status.CLOSED or rater.excluded_at:
+        return True
+    if rater.study.status != Study.Status.PAUSED or not items_done(rater):
+        return False
+    release_expired(rater.study_id)
+    return not has_work(rater)
+
+
+def _end_on_failed_attention(rater: Rater) -> None:
+    if rater.study.plan.end_on_failed_attention:
+        failures = check_results(rater, Item.Role.ATTENTION).count(False)
+        if failures > attention_failures_allowed(rater.study):
+            steps.end_participation(rater, Ending.FAILED_CHECKS)
 
 
 def _send_home(rater: Rater) -> None:

@@ -9,6 +9,7 @@ from annotation.crowd.steps import end_participation
 from annotation.models import Assignment, Item, Rater
 from annotation.protocol import blind
 from annotation.protocol.presentation import slots
+from annotation.raters import stop_work
 from annotation.rating import leases
 from annotation.rating.assignments import assign, layout_of, protocol_of
 from annotation.rating.controls import OUTCOME_LABELS, answer_in_words, label_of
@@ -40,7 +41,8 @@ class Feedback:
 def next_practice(rater: Rater) -> Assignment | None:
     """The practice item to answer or to read feedback on. After the last, the qualification is settled."""
     leases.lock_rater(rater)
-    if current := rater.assignments.filter(state__in=[State.OPEN, State.FEEDBACK]).first():
+    # Both can exist, after a skipped item is answered by going back. The feedback comes first.
+    if current := rater.assignments.filter(state__in=[State.FEEDBACK, State.OPEN]).order_by("state").first():
         return current
     items = rater.study.items.filter(key__isnull=False, role=Item.Role.PRACTICE, rateable=True)
     seen = rater.assignments.exclude(state=State.LAPSED).values("item")
@@ -86,6 +88,7 @@ def leave_feedback(rater: Rater) -> None:
     leases.lock_rater(rater)
     for assignment in rater.assignments.filter(state=State.FEEDBACK):
         if feedback_on(rater, assignment).try_again:
+            stop_work(rater)  # only one item can be open
             assignment.state, assignment.stage, assignment.settled = State.OPEN, 1, {}
         else:
             assignment.state = State.PRACTISED

@@ -71,6 +71,8 @@ def open_cohorts(study: Study, among: list[str] | None = None) -> list[str]:
     plan = study.plan
     quotas = {cohort.name: cohort.quota for cohort in plan.cohorts}
     free = study.places.filter(holder=None)
+    if kept_for_experts := set(study.batches.filter(raters__isnull=False).values_list("pk", flat=True)):
+        free = free.exclude(item__batch__in=kept_for_experts)
     names = among or plan.cohort_names
     if not names:
         shared = free.filter(cohort="").exists()

@@ -55,9 +55,9 @@ def invite_from_file(study: Study, name: str, data: bytes) -> tuple[list[Invitat
         names[called] = address
         if address:
             addresses.add(address)
-            Recruitment.objects.create(
-                study=study, rater=rater, email=person.email, fingerprint=fingerprint(address)
-            )
+            # No platform id has a space, so nobody comes in as this expert through the public link.
+            mark = fingerprint(f"invited {address}")
+            Recruitment.objects.create(study=study, rater=rater, email=person.email, fingerprint=mark)
     return invited, len(people) - len(invited)
 
 

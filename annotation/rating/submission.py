@@ -69,7 +69,11 @@ def submit_rating(
     tables = "annotation_rating AS rating WHERE item_id = %(item)s AND rater_id = %(rater)s ORDER BY repeat"
     found = load((Rating,), tables, item=assignment.item_id, rater=rater.pk)
     existing: Rating | None = found[0][0] if found else None
+    is_practice = assignment.item.role == Item.Role.PRACTICE
+    trying_again = is_practice and assignment.state == State.OPEN and existing is not None
     if stage is not None and stage < assignment.stage:
+        return None if trying_again else existing
+    if trying_again and existing and revision is not None and revision < existing.revision:
         return existing
     protocol = protocol_of(rater, assignment)
     blinded, next_stage = check_stage(
@@ -77,15 +81,16 @@ def submit_rating(
     )
     assignment.draft = {}
     assignment.pasted |= pasted and rater.allows_paste_log
-    if next_stage and not existing:
+    if next_stage and (trying_again or not existing):
         assignment.settled, assignment.stage = blinded, next_stage
         assignment.save(update_fields=["settled", "stage", "draft", "pasted"])
+        if assignment.state == State.OPEN and not existing and not rater.excluded_at:
+            leases.renew_lease(rater, assignment.item_id)
         return None
     if next_stage:
         raise NoLongerEditable("This change would open further questions on an item that is finished.")
 
     answers = unblind(protocol, assignment.order, blinded)
-    is_practice = assignment.item.role == Item.Role.PRACTICE
     if existing is None:
         rating = _store(rater, assignment, answers)
     elif _is_repeat(existing, answers, revision):

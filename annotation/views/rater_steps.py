@@ -18,6 +18,8 @@ from annotation.rating import assignments, leases, overview
 from annotation.rating.sheet import sheet_context
 from annotation.views.errors import message_page
 
+ERASED = "erased"
+
 
 class ScreeningForm(forms.Form):
     def __init__(self, study: Study, data: Any = None) -> None:
@@ -89,10 +91,10 @@ def step_page(request: HttpRequest, rater: Rater, step: Step) -> HttpResponse:
 def ending_page(request: HttpRequest, study: Study, ending: str, rater: Rater | None = None) -> HttpResponse:
     platform, from_crowd = study.plan.platform, rater is None or rater.from_crowd
     # Withdrawing takes back consent, and the platform is told so.
-    coded = Rater.Ending.NO_CONSENT if ending == Rater.Ending.WITHDRAWN else ending
+    coded = Rater.Ending.NO_CONSENT if ending in (Rater.Ending.WITHDRAWN, ERASED) else ending
     context = {
         "study": study,
-        "rater": rater,
+        "rater": None if ending == ERASED else rater,
         "protocol": study.protocol,
         "ending": ending,
         "code": platform.codes.get(coded) if from_crowd else None,
@@ -137,9 +139,7 @@ def withdraw(request: HttpRequest, rater: Rater) -> HttpResponse:
         erasure.withdraw(rater)
         return redirect("rate", rater.study.slug)
     erasure.erase_rater(rater, actor="the rater")
-    return message_page(
-        request, 200, "Your data is erased", "You have left the study, and your answers are deleted."
-    )
+    return ending_page(request, rater.study, ERASED, rater)
 
 
 def _page(

@@ -84,8 +84,10 @@ def _item_page(
     )
     reopened = assignment.state == Assignment.State.DONE
     rating = rater.ratings.filter(item=assignment.item_id).first() if reopened or assignment.tries else None
+    read_only = reopened and rater.study.status == Study.Status.CLOSED
+    draft = {} if read_only else assignment.draft
     if values is None:
-        values = assignment.draft
+        values = draft
         if rating and not values:
             values = values_from(shown, blind(protocol, assignment.order, rating.answers))
     done = assignments.items_done(rater)
@@ -104,8 +106,8 @@ def _item_page(
         "overview": reverse("rate", args=[rater.study.slug]),
         "revision": rating.revision if rating else 0,
         "reopened": reopened,
-        "unsent": reopened and bool(assignment.draft),
-        "read_only": reopened and rater.study.status == Study.Status.CLOSED,
+        "unsent": reopened and bool(draft),
+        "read_only": read_only,
         "practice": practice,
         "done": done,
         "in_all": None if reopened or practice else assignments.items_in_all(rater, done),

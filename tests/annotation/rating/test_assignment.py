@@ -6,6 +6,8 @@ from collections import Counter
 import pytest
 from django.db import IntegrityError, connection, transaction
 
+from annotation.crowd.erasure import withdraw
+from annotation.errors import UserError
 from annotation.models import Rating
 from annotation.raters import exclude_rater, include_rater, invite_raters
 from annotation.rating.assignments import claim_assignment
@@ -145,6 +147,14 @@ def test_excluding_a_rater_reopens_their_places_and_can_be_undone():
     assert include_rater(careless) == 1
     assert sorted(careless.ratings.values_list("status", flat=True)) == ["counted", "surplus"]
     assert counted(study) == {("1", ""): 1, ("2", ""): 1}
+
+
+def test_including_a_rater_cannot_undo_a_withdrawal_of_a_moment_ago(study):
+    rater = invited(study).finish().rater
+    exclude_rater(rater, "Too fast")
+    withdraw(study.raters.get())
+    with pytest.raises(UserError, match="withdrew"):
+        include_rater(rater)
 
 
 @pytest.mark.django_db(transaction=True)

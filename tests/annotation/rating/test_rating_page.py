@@ -13,7 +13,7 @@ from annotation.rating.sheet import word_changes
 from annotation.samples import load_sample
 from annotation.studies import create_study, set_deadline, set_status
 from tests.support.builders import PASSWORD, make_study, make_user
-from tests.support.raters import Page, Visitor, invited
+from tests.support.raters import Page, Visitor, expire_leases, invited
 
 pytestmark = pytest.mark.django_db
 
@@ -102,6 +102,16 @@ def test_a_rating_can_be_changed_until_the_study_closes(study):
     assert rating.earlier.get().answers["clarity"]["alpha"] == 1
 
 
+def test_a_closed_study_shows_the_stored_answers_and_not_an_unsaved_change(study):
+    visitor = invited(study).start()
+    action = visitor.page.action
+    visitor.send()
+    visitor.open(action)
+    visitor.send({"intent": "draft"}, option=3)
+    set_status(study, "closed")
+    assert visitor.open(action).ticked()["q:clarity:A"] == "1"
+
+
 def test_conditions_are_enforced_on_the_server():
     study = make_study(items=1, protocol=load_protocol(CONDITIONAL))
     visitor = invited(study).start()
@@ -141,6 +151,13 @@ def test_a_later_stage_is_not_sent_before_the_earlier_is_answered_which_is_then_
     visitor.send(option=0, page=first)
     visitor.send({"q:plausibility:A": "1"}, page=second)
     assert set(staged.ratings.get().answers["plausibility"].values()) == {4}
+
+
+def test_answering_a_stage_renews_the_lease(staged):
+    visitor = invited(staged).start()
+    expire_leases()
+    visitor.send(option=3)
+    assert staged.places.get(holder=visitor.rater).lease_ends > timezone.now()
 
 
 def test_an_item_ends_early_where_no_later_question_applies(staged):
