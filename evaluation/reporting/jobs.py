@@ -56,7 +56,7 @@ def report_of(job: Job) -> StoredReport:
 
 
 class ReportWork(Work):
-    def perform(self, unit: Unit) -> StoredReport:
+    def perform(self, unit: Unit) -> store.Computed:
         job = self.job
         return store.compute_report(
             Study.objects.get(pk=job.study_id),
@@ -66,7 +66,7 @@ class ReportWork(Work):
             on_progress=unit.report,
         )
 
-    def store(self, unit: Unit, outcome: StoredReport) -> int:
+    def store(self, unit: Unit, outcome: store.Computed) -> int:
         return store.keep_report(outcome).pk
 
     def finish(self) -> None:

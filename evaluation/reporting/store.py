@@ -9,8 +9,10 @@ from datetime import timedelta
 from functools import cache, lru_cache
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 from django.contrib.auth.models import User
+from django.db import transaction
 from django.db.models import Count, Max, QuerySet, Sum
 from django.utils import timezone
 
@@ -18,6 +20,7 @@ import evaluation
 from annotation.errors import UserError
 from annotation.files.writers import csv_chunks, jsonl_chunks
 from annotation.models import Candidate, Study
+from annotation.studies import lock_study
 from annotation.tidy import AnswerRow
 from evaluation.formats.document import Document
 from evaluation.formats.outline import outline
@@ -29,6 +32,12 @@ from evaluation.reporting.study import OnProgress, build_document
 MOST_CACHED = 20
 # A page that is still open needs its report for charts and downloads.
 KEPT_AT_LEAST = timedelta(hours=1)
+
+
+class Computed(NamedTuple):
+    report: StoredReport
+    # The raters whose ratings it may hold.
+    raters: frozenset[int]
 
 
 def reports_of(study: Study) -> QuerySet[StoredReport]:
@@ -59,13 +68,13 @@ def compute_report(
     name: str = "",
     user: User | None = None,
     on_progress: OnProgress = lambda *_: None,
-) -> StoredReport:
+) -> Computed:
     """A report of the ratings as they are now, for `keep_report`. With a name, it records them."""
     # Taken first: if a rating arrives meanwhile, the report counts as out of date.
-    stamp = fingerprint(study)
+    stamp, raters = fingerprint(study), frozenset(study.raters.values_list("pk", flat=True))
     record = _Record()
     document = build_document(study, options, tap=record.tap if name else iter, on_progress=on_progress)
-    return StoredReport(
+    report = StoredReport(
         study=study,
         name=name,
         options=_spelled(options),
@@ -74,9 +83,15 @@ def compute_report(
         ratings=record.file.getvalue(),
         saved_by=user if name else None,
     )
+    return Computed(report, raters)
 
 
-def keep_report(stored: StoredReport) -> StoredReport:
+@transaction.atomic
+def keep_report(computed: Computed) -> StoredReport:
+    stored = computed.report
+    lock_study(stored.study)  # an erasure either has happened or will find this report
+    if computed.raters.difference(stored.study.raters.values_list("pk", flat=True)):
+        raise UserError("A rater was erased while the report was being computed. Ask for it again.")
     stored.save()
     cached = reports_of(stored.study).filter(name="")
     recent = list(cached.values_list("pk", flat=True)[:MOST_CACHED])

@@ -11,6 +11,7 @@ from django.db.models import F
 from django.utils import timezone
 
 from annotation.crowd.erasure import erase_rater, withdraw
+from annotation.errors import UserError
 from annotation.imports import store_ratings
 from annotation.models import Item, ProtocolVersion, Rating
 from annotation.protocol import parse_protocol
@@ -133,6 +134,14 @@ def test_erasing_a_rater_reaches_saved_and_cached_reports(study):
     assert record.count("ann") == 3
     assert (after["scores"], after["disputed"]) == (before["scores"], [])
     assert "their ratings of 2 items" in after["about"]["notes"][-1]
+
+
+def test_a_report_that_was_under_way_cannot_bring_back_an_erased_rater(study):
+    computed = store.compute_report(study, Options(), name="paper")
+    erase_rater(study.raters.get(name="ann"))
+    with pytest.raises(UserError, match="A rater was erased"):
+        store.keep_report(computed)
+    assert not StoredReport.objects.exists()
 
 
 def test_practice_items_and_checks_are_no_results(study):
