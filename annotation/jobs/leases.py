@@ -78,7 +78,10 @@ def _unlocked(units: QuerySet[JobUnit]) -> QuerySet[JobUnit]:
 
 def _take_back(units: QuerySet[JobUnit]) -> int:
     units = _unlocked(units)
-    error = f"Its process died {MOST_ATTEMPTS} times while working on it, perhaps for lack of memory."
+    error = (
+        f"It was broken off {MOST_ATTEMPTS} times: its process died, perhaps for lack of memory, "
+        "or the database was away or full."
+    )
     failed = units.filter(attempts__gte=MOST_ATTEMPTS).update(
         state=State.FAILED, lease_ends=None, error=error, finished_at=timezone.now()
     )

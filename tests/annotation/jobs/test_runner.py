@@ -188,7 +188,7 @@ def test_a_unit_done_twice_is_stored_once(job_of):
 def test_a_unit_that_keeps_killing_its_process_is_given_up(job_of):
     job = job_of(perform=double)
     lease(job, -1, attempts=leases.MOST_ATTEMPTS)
-    assert "died 5 times" in work_on(job).message
+    assert "broken off 5 times" in work_on(job).message
 
 
 def test_a_stopping_worker_gives_back_what_it_cannot_finish(job_of, monkeypatch):
