@@ -1,14 +1,16 @@
 """Inserting and deleting many rows at once, several times faster than the ORM does."""
 
-import io
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 from typing import Any
 
 from django.db import connection, models
 
 _CHUNK = 2000
+_ROWS_PER_SEND = 25
+
+Convert = Callable[[Any], Any]
 
 
 def insert_rows(model: type[models.Model], fields: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
@@ -16,35 +18,54 @@ def insert_rows(model: type[models.Model], fields: Sequence[str], rows: Iterable
     described = [next(each for each in model._meta.concrete_fields if each.name == name) for name in fields]
     table = connection.ops.quote_name(model._meta.db_table)
     columns = ", ".join(connection.ops.quote_name(str(field.column)) for field in described)
-    prepared = ([_prepare(field, value) for field, value in zip(described, row, strict=True)] for row in rows)
+    converters, rows = [_converter(field) for field in described], iter(rows)
     with connection.cursor() as cursor:
-        while chunk := list(islice(prepared, _CHUNK)):
+        # `rows` may query or refuse, and neither can happen in the middle of a COPY.
+        while chunk := list(islice(rows, _CHUNK)):
+            converted = (
+                [convert(cell) for convert, cell in zip(converters, row, strict=True)] for row in chunk
+            )
             if connection.vendor == "postgresql":
-                text = "".join(",".join(map(_csv_cell, row)) + "\n" for row in chunk)
                 with connection.wrap_database_errors:
-                    cursor.copy_expert(f"COPY {table} ({columns}) FROM STDIN (FORMAT csv)", io.StringIO(text))
+                    cursor.copy_expert(f"COPY {table} ({columns}) FROM STDIN", _CopyText(converted))
             else:
                 marks = ", ".join(["%s"] * len(fields))
-                cursor.executemany(f"INSERT INTO {table} ({columns}) VALUES ({marks})", chunk)
+                cursor.executemany(f"INSERT INTO {table} ({columns}) VALUES ({marks})", list(converted))
 
 
-def _prepare(field: "models.Field[Any, Any]", value: Any) -> Any:
-    if value is None and field.null:
-        return None
+def _converter(field: "models.Field[Any, Any]") -> Convert:
+    convert: Convert
     if isinstance(field, models.DecimalField):
-        return str(value)
-    if isinstance(field, models.JSONField):
-        return json.dumps(value)
-    if isinstance(field, models.DateTimeField):
-        return connection.ops.adapt_datetimefield_value(value)
-    return value
+        convert = str
+    elif isinstance(field, models.JSONField):
+        convert = _json
+    elif isinstance(field, models.DateTimeField):
+        convert = connection.ops.adapt_datetimefield_value
+    else:
+        return lambda value: value
+    return (lambda value: None if value is None else convert(value)) if field.null else convert
 
 
-def _csv_cell(value: Any) -> str:
+def _json(value: Any) -> str:
+    return "{}" if value == {} else json.dumps(value)  # the commonest value, and the slowest for its size
+
+
+class _CopyText:
+    """A file that writes its rows as they are read, so that PostgreSQL stores some while we write others."""
+
+    def __init__(self, rows: Iterable[list[Any]]) -> None:
+        self._lines = ("\t".join(map(_copy_cell, row)) + "\n" for row in rows)
+
+    def read(self, size: int) -> str:
+        return "".join(islice(self._lines, _ROWS_PER_SEND))
+
+
+def _copy_cell(value: Any) -> str:
+    if isinstance(value, str):
+        return value.replace("\\", "\\\\").replace("\t", "\\t").replace("\n", "\\n").replace("\r", "\\r")
     if isinstance(value, bytes):
-        return "\\x" + value.hex()
-    # COPY reads an empty unquoted cell as NULL, and an empty quoted one as "".
-    return "" if value is None else '"' + str(value).replace('"', '""') + '"'
+        return "\\\\x" + value.hex()
+    return "\\N" if value is None else str(value)
 
 
 def delete_rows(rows: models.QuerySet[Any]) -> None:

@@ -32,7 +32,9 @@ csv.field_size_limit(MAX_FILE_BYTES)
 
 
 def read_delimited(name: str, text: str, expect: Collection[str]) -> Grid:
-    text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
+    if "\r" in text:
+        text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+    text = text.rstrip("\x1a")
     if declared := SEPARATOR_LINE.match(text):
         separator, text = declared[1], text[declared.end() - 1 :]
     else:

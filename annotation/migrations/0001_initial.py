@@ -388,7 +388,10 @@ class Migration(migrations.Migration):
             model_name="place",
             name="study",
             field=models.ForeignKey(
-                on_delete=django.db.models.deletion.CASCADE, related_name="places", to="annotation.study"
+                db_constraint=False,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="places",
+                to="annotation.study",
             ),
         ),
         migrations.CreateModel(
@@ -487,6 +490,7 @@ class Migration(migrations.Migration):
             model_name="item",
             name="study",
             field=models.ForeignKey(
+                db_constraint=False,
                 db_index=False,
                 on_delete=django.db.models.deletion.CASCADE,
                 related_name="items",

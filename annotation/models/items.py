@@ -29,7 +29,10 @@ class Item(models.Model):
         GOLD = "gold"
         ATTENTION = "attention"
 
-    study = models.ForeignKey(Study, models.CASCADE, related_name="items", db_index=False)
+    # The batch's constraint vouches for the study. Checking it again for each row slows imports.
+    study = models.ForeignKey(
+        Study, models.CASCADE, related_name="items", db_index=False, db_constraint=False
+    )
     batch = models.ForeignKey(Batch, models.CASCADE, related_name="items")
     external_id = models.CharField(max_length=200)
     cohort = models.CharField(max_length=100, blank=True)

@@ -12,7 +12,8 @@ class Place(models.Model):
     A rating from the page counts only with a place of its own, so the database bounds them by N.
     """
 
-    study = models.ForeignKey(Study, models.CASCADE, related_name="places")
+    # The item's constraint vouches for the study. Checking it again for each row slows imports.
+    study = models.ForeignKey(Study, models.CASCADE, related_name="places", db_constraint=False)
     item = models.ForeignKey(Item, models.CASCADE, related_name="places", db_index=False)
     cohort = models.CharField(max_length=100, blank=True)
     # Places go out by round, and at random within one, so all items are covered before any repeats.
