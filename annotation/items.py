@@ -42,12 +42,13 @@ class StoredItems:
 def new_among(study: Study, items: Sequence[NewItem]) -> list[NewItem]:
     """The items that the study lacks. An id that it holds with other content is refused."""
     new, conflicts = [], []
+    protocol, has_items = study.protocol, study.items.exists()
     for start in range(0, len(items), _LOOKUP_SIZE):
         chunk = items[start : start + _LOOKUP_SIZE]
-        known = study.items.filter(external_id__in=[item.external_id for item in chunk])
+        known = study.items.filter(external_id__in=[item.external_id for item in chunk if has_items])
         stored = {item.external_id: item for item in known.prefetch_related("candidates")}
         for item in chunk:
-            if item.fields and (unasked := study.protocol.nothing_to_ask(item.fields)):
+            if item.fields and (unasked := protocol.nothing_to_ask(item.fields)):
                 raise UserError(
                     f"{item.origin or f'Item “{item.external_id}”'}: {unasked}. Nothing was stored."
                 )

@@ -5,7 +5,6 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
-from operator import itemgetter
 from typing import Any
 
 from annotation.errors import UserError
@@ -24,7 +23,6 @@ from annotation.files.problems import listing, plural
 
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "vertical bars"}
 SAMPLE_CHARACTERS = 1_000_000
-LINE = re.compile(r"[^\n]*\n|[^\n]+")
 SEPARATOR_LINE = re.compile(r'"?sep=([,;\t|])"?[,;\t]*\n', re.IGNORECASE)
 
 # The table checks the length of cells itself, so that it can name the row and the column.
@@ -71,14 +69,22 @@ class _QuoteError(Exception):
 def _rows(name: str, text: str, **dialect: Any) -> Iterator[Row]:
     """Rows numbered as a spreadsheet shows them, so a line break in a cell starts no row."""
     number = 0
-    lines = map(itemgetter(0), LINE.finditer(text))  # StringIO would copy the text, at four bytes a character
     try:
-        for number, cells in enumerate(csv.reader(lines, **dialect), 1):
+        for number, cells in enumerate(csv.reader(_lines(text), **dialect), 1):
             check_table_size(name, number, len(cells) or 1)
             if not is_blank(cells):
                 yield Row(number, cells)
     except csv.Error as error:
         raise _QuoteError(number + 1) from error
+
+
+def _lines(text: str) -> Iterator[str]:
+    """StringIO would copy the text, at four bytes a character."""
+    start = 0
+    while start < len(text):
+        end = text.find("\n", start) + 1 or len(text)
+        yield text[start:end]
+        start = end
 
 
 def _sample(text: str, separator: str) -> list[Row]:
