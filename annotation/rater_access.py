@@ -1,6 +1,7 @@
 """Knowing which rater is asking: by the cookie that a link sets, or by their account."""
 
-from functools import wraps
+from datetime import datetime
+from functools import lru_cache, wraps
 from typing import Any
 
 from django.conf import settings
@@ -44,14 +45,20 @@ def rater_of(request: HttpRequest, slug: str) -> Rater | None:
 
 def _find(slug: str, column: str, value: Any) -> Rater | None:
     tables = f"""annotation_rater AS rater JOIN annotation_study AS study ON study.id = rater.study_id
-        JOIN annotation_protocolversion AS protocolversion ON protocolversion.id = current_version_id
         WHERE slug = %(slug)s AND {column} = %(value)s"""
-    rows = load((Rater, Study, ProtocolVersion), tables, slug=slug, value=value)
+    rows = load((Rater, Study), tables, slug=slug, value=value)
     if not rows:
         return None
     rater: Rater = rows[0][0]
-    rater.study, rater.study.current_version = rows[0][1:]
+    rater.study = study = rows[0][1]
+    study.current_version = _version(study.current_version_id, study.created_at)
     return rater
+
+
+@lru_cache(maxsize=256)
+def _version(key: int, study_created_at: datetime) -> ProtocolVersion:
+    """Versions never change. The time tells apart equal keys from before and after a restore."""
+    return ProtocolVersion.objects.get(pk=key)
 
 
 def rater_view(view: View) -> View:

@@ -4,6 +4,7 @@ from functools import lru_cache
 from typing import Any
 
 from django import template
+from django.contrib.staticfiles.storage import staticfiles_storage
 from django.urls import NoReverseMatch, reverse
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
@@ -14,6 +15,13 @@ register = template.Library()
 # With html off, tags in the source come out as text, and script links are not linked.
 # Images are off because they would make raters' browsers call another host.
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
+
+
+@register.simple_tag
+@lru_cache(maxsize=256)
+def static(path: str) -> str:
+    """Django's tag, remembered: a page has six, and each would parse its address anew."""
+    return staticfiles_storage.url(path)
 
 
 @register.filter

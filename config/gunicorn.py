@@ -17,6 +17,12 @@ accesslog = None
 control_socket_disable = True
 
 
+def when_ready(server: Any) -> None:
+    from config.garbage import collect_less_often
+
+    collect_less_often()
+
+
 def on_starting(server: Any) -> None:
     """gunicorn's own errors name the request's address too."""
     from config.logs import DiscreetFormatter

@@ -74,7 +74,6 @@ TEMPLATES = [
                 "django.contrib.messages.context_processors.messages",
             ],
             "builtins": [
-                "django.templatetags.static",
                 "django.contrib.humanize.templatetags.humanize",
                 "annotation.template_filters",
             ],

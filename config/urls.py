@@ -3,12 +3,12 @@ from django.urls import include, path
 from config import health
 
 urlpatterns = [
+    path("", include("annotation.urls.rating")),  # first, since most requests are for these
     path("health/", health.alive, name="health"),
     path("ready/", health.ready, name="ready"),
     path("", include("annotation.urls.accounts")),
     path("", include("annotation.urls.data")),
     path("", include("annotation.urls.jobs")),
-    path("", include("annotation.urls.rating")),
     path("", include("evaluation.urls.judges")),
     path("", include("generation.urls")),
     path("studies/<slug:slug>/generate/", include("generation.views.urls")),

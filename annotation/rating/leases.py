@@ -1,5 +1,6 @@
 """Taking, keeping and giving up places. Callers hold the rater's lock (`lock_rater`)."""
 
+import time
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -7,7 +8,7 @@ from django.utils import timezone
 
 from annotation.errors import UserError
 from annotation.models import Place, Rater
-from annotation.rating.sql import load, moment, on_postgresql, run
+from annotation.rating.sql import moment, on_postgresql, run
 
 # The conditions are scalar subqueries rather than joins, so that the database walks the free_places
 # index in order and stops at the first hit.
@@ -41,6 +42,7 @@ _RELEASE_EXPIRED = """
     UPDATE annotation_place SET holder_id = NULL, lease_ends = NULL
     WHERE id IN (SELECT id FROM annotation_place WHERE study_id = %(study)s AND lease_ends < %(now)s {lock})
 """
+_IS_EXCLUDED = "SELECT excluded_at IS NOT NULL FROM annotation_rater WHERE id = %(rater)s"
 _OWN = "SELECT id FROM annotation_place WHERE item_id = %(item)s AND holder_id = %(rater)s"
 _FREE_ON_ITEM = """
     SELECT id FROM annotation_place
@@ -52,14 +54,19 @@ _TAKE = "UPDATE annotation_place SET holder_id = %(rater)s, lease_ends = %(until
 _IN_INDEX_ORDER = "SET LOCAL enable_sort = off; SET LOCAL jit = off; "
 _SKIP_LOCKED = " FOR UPDATE SKIP LOCKED"
 
+MANY_FOR_SECONDS = 3
+_many_until: dict[tuple[int, datetime, str, int], float] = {}
+
 
 def lock_rater(rater: Rater) -> None:
     """Make one rater's requests, such as a double click, take turns. Also rereads their exclusion."""
-    tables = "annotation_rater AS rater WHERE id = %(id)s" + on_postgresql(" FOR NO KEY UPDATE")
-    found = load((Rater,), tables, id=rater.pk)
+    found = run(_IS_EXCLUDED + on_postgresql(" FOR NO KEY UPDATE"), rater=rater.pk)
     if not found:
         raise UserError("This rater’s data has been erased.")
-    rater.excluded_at = found[0][0].excluded_at
+    if found[0][0]:
+        rater.refresh_from_db(fields=["excluded_at"])
+    else:
+        rater.excluded_at = None
 
 
 def release_expired(study_id: int) -> None:
@@ -82,7 +89,12 @@ def has_free_place(rater: Rater) -> bool:
 
 def items_left(rater: Rater, most_places: int) -> int | None:
     """How many more items are open to the rater. None where there are more places than that to go through."""
+    # Finding that there are many is the dearest query of a page, and only decides whether it shows a total.
+    many = (rater.study_id, rater.study.created_at, rater.cohort, most_places)
+    if time.monotonic() < _many_until.get(many, 0):
+        return None
     if _in_each_pool(_MANY_FREE, rater, most=most_places):
+        _many_until[many] = time.monotonic() + MANY_FOR_SECONDS
         return None
     return int(run(_ITEMS_LEFT, study=rater.study_id, rater=rater.pk, pool=rater.cohort)[0][0])
 

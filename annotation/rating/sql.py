@@ -4,10 +4,13 @@ Building a query through the ORM costs several times as much as running it, and 
 next page take about twenty.
 """
 
+from collections.abc import Iterator, Sequence
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
-from django.db import connection, models
+from django.db import DEFAULT_DB_ALIAS, DatabaseError, connection, connections, models
+
+Stored = TypeVar("Stored", bound=models.Model)
 
 
 def run(statement: str, **values: Any) -> list[Any]:
@@ -19,7 +22,32 @@ def run(statement: str, **values: Any) -> list[Any]:
 def load(kinds: tuple[type[models.Model], ...], tables: str, **values: Any) -> list[list[Any]]:
     """For each row, an object of each kind. `tables` follows FROM, and aliases each by its model's name."""
     columns = ", ".join(_columns(kind) for kind in kinds)
-    return [_objects(kinds, iter(row)) for row in run(f"SELECT {columns} FROM {tables}", **values)]
+    rows = run(f"SELECT {columns} FROM {tables}", **values)
+    return [[_object(kind, cells) for kind in kinds] for cells in map(iter, rows)]
+
+
+def insert(new: Stored) -> Stored:
+    """As `save()` of a new object."""
+    fields = [field for field in new._meta.concrete_fields if not field.primary_key]
+    columns, marks = ", ".join(f'"{field.column}"' for field in fields), ", ".join(["%s"] * len(fields))
+    returning = on_postgresql(" RETURNING id")
+    with connection.cursor() as cursor:
+        statement = f"INSERT INTO {new._meta.db_table} ({columns}) VALUES ({marks}){returning}"
+        cursor.execute(statement, _values(new, fields))
+        new.pk = cursor.fetchone()[0] if returning else cursor.lastrowid
+    new._state.adding, new._state.db = False, DEFAULT_DB_ALIAS
+    return new
+
+
+def update(changed: models.Model, *names: str) -> None:
+    """As `save(update_fields=names)`."""
+    fields: list[Any] = [changed._meta.get_field(name) for name in names]
+    settings = ", ".join(f'"{field.column}" = %s' for field in fields)
+    with connection.cursor() as cursor:
+        statement = f"UPDATE {changed._meta.db_table} SET {settings} WHERE id = %s"
+        cursor.execute(statement, [*_values(changed, fields), changed.pk])
+        if not cursor.rowcount:
+            raise DatabaseError(f"The {changed._meta.verbose_name} is gone.")
 
 
 def moment(time: Any) -> Any:
@@ -27,21 +55,23 @@ def moment(time: Any) -> Any:
 
 
 def on_postgresql(clause: str) -> str:
-    """For row locks, which SQLite has no need of: it has one writer at a time."""
+    """Mostly for row locks, which SQLite has no need of: it has one writer at a time."""
     return clause if connection.vendor == "postgresql" else ""
 
 
-def _objects(kinds: tuple[type[models.Model], ...], cells: Any) -> list[Any]:
-    objects = []
-    for kind in kinds:
-        values = []
-        for column, converters in _converters(kind):
-            value = next(cells)
-            for convert in converters:
-                value = convert(value, column, connection)
-            values.append(value)
-        objects.append(kind.from_db(connection.alias, (), values))
-    return objects
+def _values(stored: models.Model, fields: Sequence[Any]) -> list[Any]:
+    database = connections[DEFAULT_DB_ALIAS]  # each use of `connection` would look it up again
+    return [field.get_db_prep_save(getattr(stored, field.attname), database) for field in fields]
+
+
+def _object(kind: type[models.Model], cells: Iterator[Any]) -> models.Model:
+    values = []
+    for column, converters in _converters(kind):
+        value = next(cells)
+        for convert in converters:
+            value = convert(value, column, connection)
+        values.append(value)
+    return kind.from_db(DEFAULT_DB_ALIAS, (), values)
 
 
 @cache

@@ -11,7 +11,7 @@ from annotation.models import Assignment, Item, Rater, Rating, RatingRevision, S
 from annotation.protocol import Answers, Protocol, check_answers, unblind
 from annotation.rating import leases
 from annotation.rating.assignments import layout_of, own_assignment, protocol_of
-from annotation.rating.sql import load
+from annotation.rating.sql import insert, load, update
 
 State = Assignment.State
 
@@ -103,7 +103,7 @@ def submit_rating(
         rating = _revise(existing, answers, even_if_same=is_practice)
     assignment.state = State.FEEDBACK if is_practice else State.DONE
     assignment.tries += is_practice
-    assignment.save(update_fields=["state", "tries", "draft", "pasted"])
+    update(assignment, "state", "tries", "draft", "pasted")
     return rating
 
 
@@ -119,7 +119,7 @@ def _store(rater: Rater, assignment: Assignment, answers: Answers) -> Rating:
     else:
         place = leases.fill_place(rater, item.pk)
         status = Rating.Status.COUNTED if place else Rating.Status.SURPLUS
-    return Rating.objects.create(
+    rating = Rating(
         study_id=rater.study_id,
         item=item,
         rater=rater,
@@ -133,6 +133,7 @@ def _store(rater: Rater, assignment: Assignment, answers: Answers) -> Rating:
         seconds=round((now - assignment.shown_at).total_seconds(), 1),
         submitted_at=now,
     )
+    return insert(rating)
 
 
 def _is_repeat(rating: Rating, answers: Answers, revision: int | None) -> bool:

@@ -1,7 +1,9 @@
 """Who gets which item, and how often."""
 
 import threading
+import time
 from collections import Counter
+from types import SimpleNamespace
 
 import pytest
 from django.db import IntegrityError, connection, transaction
@@ -10,6 +12,7 @@ from annotation.crowd.erasure import withdraw
 from annotation.errors import UserError
 from annotation.models import Rating
 from annotation.raters import exclude_rater, include_rater, invite_raters
+from annotation.rating import leases
 from annotation.rating.assignments import claim_assignment
 from annotation.studies import change_plan, set_status
 from tests.support.builders import add_items, make_study
@@ -34,6 +37,15 @@ def test_every_item_is_covered_once_before_any_gets_a_second_rater():
     study = make_study(items=6)
     claimed = [claim_assignment(rater).item_id for rater, _ in invite_raters(study, 12)]
     assert len(set(claimed[:6])) == len(set(claimed[6:])) == 6
+
+
+def test_the_items_left_are_counted_soon_after_few_places_are_left(monkeypatch):
+    (first, _), (second, _) = invite_raters(make_study(items=3, raters_per_item=1), 2)
+    assert leases.items_left(first, most_places=2) is None
+    claim_assignment(second)
+    later = time.monotonic() + leases.MANY_FOR_SECONDS
+    monkeypatch.setattr(leases, "time", SimpleNamespace(monotonic=lambda: later))
+    assert leases.items_left(first, most_places=2) == 2
 
 
 def test_raters_meet_the_items_in_different_orders():

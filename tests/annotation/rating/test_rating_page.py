@@ -9,6 +9,7 @@ from annotation.items import NewItem, store_items
 from annotation.models import Assignment
 from annotation.protocol import load_protocol, load_template
 from annotation.raters import add_account_as_rater, revoke_access
+from annotation.rating import leases
 from annotation.rating.sheet import word_changes
 from annotation.samples import load_sample
 from annotation.studies import create_study, set_deadline, set_status
@@ -253,14 +254,15 @@ def test_the_word_diff_keeps_both_texts_whole():
     ]
 
 
-def test_a_cycle_takes_a_fixed_number_of_queries_and_writes_no_session():
+def test_a_cycle_takes_a_fixed_number_of_queries_and_writes_no_session(monkeypatch):
+    monkeypatch.setattr(leases, "MANY_FOR_SECONDS", 3600)
     study = make_study(items=300)
     visitor = invited(study).start()
     visitor.send()
     with CaptureQueriesContext(connection) as captured:
         visitor.send()
     queries = [query["sql"] for query in captured if "SAVEPOINT" not in query["sql"]]
-    assert len(queries) == 21
+    assert len(queries) == 20
     assert not any("django_session" in query for query in queries)
 
 
