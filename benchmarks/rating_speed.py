@@ -15,6 +15,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 import django
@@ -24,6 +25,8 @@ from tests.support.services import running_postgresql
 
 TOOLS = ROOT.parent / "shared" / "tools"
 RATERS = 16
+# What is compared runs in turns, so that a change in the machine's speed touches both sides.
+TURNS = 3
 RESEARCHER_PAGES = [
     "",
     "questions/",
@@ -87,22 +90,48 @@ def served(server_url: str) -> Iterator[Deployment]:
             site.close()
 
 
-def against_peer(server: Any, peer: str | None) -> list[bool]:
+def run_peer(command: list[str]) -> Any:
+    done = subprocess.run(command, check=False, capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(f"Label Studio failed:\n{done.stderr[-3000:]}")
+    return json.loads(done.stdout)
+
+
+def our_turn(server: Any) -> dict[str, float]:
     with served(server.url) as site:
-        import_seconds = new_study(site, "study", 10_000, 3)
-        ours = rate(site, "study", 20)
-    print(f"Jurybox: {ours['per_s']} cycles/s, p95 {ours['p95_ms']} ms, import {import_seconds:.1f} s")
+        start = new_study(site, "tiny", 1, 3)
+        whole = new_study(site, "study", 10_000, 3)
+        load = rate(site, "study", 20)
+    return {"cycles/s": load["per_s"], "p95 ms": load["p95_ms"], "import s": whole, "of it start s": start}
+
+
+def their_turn(command: list[str]) -> dict[str, float]:
+    theirs = run_peer(command)
+    load = theirs["load"]
+    return {"cycles/s": load["per_s"], "p95 ms": load["p95_ms"], "import s": theirs["import_s"]}
+
+
+def medians(name: str, turns: list[dict[str, float]]) -> dict[str, float]:
+    print(name)
+    for key in turns[0]:
+        print(f"  {key}: {', '.join(f'{turn[key]:.4g}' for turn in turns)}")
+    return {key: median(turn[key] for turn in turns) for key in turns[0]}
+
+
+def against_peer(server: Any, peer: str | None) -> list[bool]:
     if not peer:
+        medians("Jurybox", [our_turn(server) for _ in range(TURNS)])
         return []
     command = [sys.executable, str(TOOLS / "label_studio_baseline.py"), peer]
     command += ["--pg-port", str(server.port), "--port", str(free_port())]
-    subprocess.run([*command, "--prepare"], check=True, capture_output=True)
-    theirs = json.loads(subprocess.run(command, check=True, capture_output=True).stdout)
-    load = theirs["load"]
-    print(f"Label Studio {theirs['version']}: {load['per_s']} cycles/s, p95 {load['p95_ms']} ms,", end=" ")
-    print(f"import {theirs['import_s']} s")
-    faster, imports = ours["per_s"] / load["per_s"], theirs["import_s"] / import_seconds
+    version = run_peer([*command, "--prepare"])["version"]
+    turns = [(our_turn(server), their_turn(command)) for _ in range(TURNS)]
+    ours = medians("Jurybox", [turn for turn, _ in turns])
+    theirs = medians(f"Label Studio {version}", [turn for _, turn in turns])
+    faster, imports = ours["cycles/s"] / theirs["cycles/s"], theirs["import s"] / ours["import s"]
     print(f"Rating is {faster:.1f} times as fast (at least 10), and importing {imports:.1f} (at least 3)")
+    started = theirs["import s"] / (ours["import s"] - ours["of it start s"])
+    print(f"Without the command's start, as the peer is timed, importing is {started:.1f} times as fast")
     return [faster >= 10, imports >= 3]
 
 
@@ -123,8 +152,7 @@ def at_scale(server: Any) -> list[bool]:
         from benchmarks.large_study import fill_with_simulated_ratings, time_pages
 
         fill_with_simulated_ratings("study", rounds=3, raters=2000)
-        # In turns, so that a change in the machine's speed touches both.
-        rates = [[rate(site, "study", 6)["per_s"] for site in (small, large)] for _ in range(3)]
+        rates = [[rate(site, "study", 6)["per_s"] for site in (small, large)] for _ in range(TURNS)]
         few, many = (sum(column) / len(rates) for column in zip(*rates, strict=True))
         print(f"1,000 items: {few:.0f} cycles/s. 100,000 items and 300,000 ratings: {many:.0f} cycles/s")
         print(f"A cycle takes {few / many:.2f} times as long (at most 1.3)")
@@ -144,6 +172,7 @@ def main() -> int:
     options = parser.parse_args()
     if not TOOLS.is_dir():
         sys.exit("This benchmark needs ../shared/tools.")
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package is compiled, as the peer is
     os.environ["SECRET_KEY"] = "only-for-this-benchmark"
     with running_postgresql() as server:
         met = against_peer(server, options.label_studio) if options.only != "scale" else []
