@@ -34,10 +34,18 @@ RESEARCHER_PAGES = [
     "raters/",
     "crowd/",
     "crowd/review/",
+    "generate/",
     "judges/",
+    "judges/new/",
+    "metrics/",
     "settings/",
     "report/",
 ]
+PRINT_PEAK = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 def write_items(path: Path, count: int) -> Path:
@@ -136,11 +144,9 @@ def against_peer(server: Any, peer: str | None) -> list[bool]:
 
 
 def peak_megabytes(site: Deployment, *arguments: str) -> float:
-    process = subprocess.Popen([*site.command, *arguments], env=site.env, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{arguments[0]} failed")
-    return usage.ru_maxrss / 1024
+    """Through a small go-between, since a child's peak starts from its parent's size."""
+    command = [sys.executable, "-c", PRINT_PEAK, *site.command, *arguments]
+    return int(subprocess.run(command, env=site.env, check=True, stdout=subprocess.PIPE).stdout) / 1024
 
 
 def at_scale(server: Any) -> list[bool]:
@@ -156,13 +162,12 @@ def at_scale(server: Any) -> list[bool]:
         few, many = (sum(column) / len(rates) for column in zip(*rates, strict=True))
         print(f"1,000 items: {few:.0f} cycles/s. 100,000 items and 300,000 ratings: {many:.0f} cycles/s")
         print(f"A cycle takes {few / many:.2f} times as long (at most 1.3)")
-        for page, seconds in time_pages(
-            ["/", *(f"/studies/study/{page}" for page in RESEARCHER_PAGES)]
-        ).items():
-            print(f"  {page}: {seconds:.2f} s")
+        pages = time_pages(["/", *(f"/studies/study/{page}" for page in RESEARCHER_PAGES)])
+        for page, seconds in pages.items():
+            print(f"  {page}: {seconds:.2f} s (under 1)")
         little, much = (peak_megabytes(site, "export", "study") for site in (small, large))
         print(f"Exporting peaks at {little:.0f} MB and at {much:.0f} MB (at most 1.5 times as much)")
-    return [few / many <= 1.3, much / little <= 1.5]
+    return [few / many <= 1.3, max(pages.values()) < 1, much / little <= 1.5]
 
 
 def main() -> int:
