@@ -12,7 +12,6 @@ from annotation.errors import UserError
 from annotation.jobs.control import MOST_CONCURRENCY
 from annotation.models import Job
 from evaluation.api.base import StudyView, operation
-from evaluation.api.batches import batch_filter
 from evaluation.api.jobs import JobSerializer, accepted
 from evaluation.api.reading import Input, Records, names
 from evaluation.judges.identity import LONGEST_NAME
@@ -29,8 +28,6 @@ from generation.runs.starting import plan_run, start_generation
 from generation.views.forms import workable_studies
 
 MOST_MODELS = 10
-# The job's units are listed within the request.
-MOST_JUDGED = 200_000
 
 
 class _ModelRun(Input):
@@ -94,14 +91,8 @@ class Judge(StudyView):
     @operation("start_judging", _STARTED, body=JudgingSerializer)
     def post(self, request: Request, slug: str) -> Response:
         """Each model rates under each persona. Only what is missing is done, and 200 says that nothing is."""
-        given = self.body(JudgingSerializer)
-        run = JudgeRun(self.study, given)
-        items = self.study.items.filter(**batch_filter(self.study, given, "batch"))[: given.get("limit")]
-        if len(run.judges) * run.repeats * items.count() > MOST_JUDGED:
-            raise UserError(
-                f"One request starts at most {MOST_JUDGED:,} ratings. "
-                "Ask for fewer judges or repeats, or for a batch, or use the command."
-            )
+        run = JudgeRun(self.study, self.body(JudgingSerializer))
+        run.check_fits_a_request()
         return _started(request, run.start(request.user))
 
 

@@ -27,6 +27,8 @@ from generation.client.costs import Usage, estimate_calls
 from generation.client.options import call_settings, prices_of
 
 MOST_REPEATS = 100
+# A job's units are listed when it starts, and a web request has only seconds for that.
+MOST_PER_REQUEST = 200_000
 SAMPLE_SIZE = 50
 # What the estimate expects of a reply, in tokens.
 FEEDBACK_TOKENS, SCORE_TOKENS, WRITTEN_TOKENS = 100, 8, 40
@@ -62,6 +64,14 @@ class JudgeRun:
                 raise UserError(
                     f"There is no item with text to judge{f' in cohort “{cohort}”' if cohort else ''}."
                 )
+
+    def check_fits_a_request(self) -> None:
+        items = sum(self._items(judge)[: self.options.get("limit")].count() for judge in self.judges)
+        if items * self.repeats > MOST_PER_REQUEST:
+            raise UserError(
+                f"One request starts at most {MOST_PER_REQUEST:,} ratings. "
+                "Ask for fewer judges or repeats, or for a batch, or use the command."
+            )
 
     @cached_property
     def tasks(self) -> list[Task]:

@@ -57,6 +57,7 @@ def new_judges(request: StudyRequest, study: Study) -> HttpResponse:
             run, item = JudgeRun(study, form.cleaned_data), form.cleaned_data["item"]
             if "try" in request.POST:
                 return redirect(run.start_trial(item, request.user))
+            run.check_fits_a_request()
             if "start" not in request.POST:
                 previews = [(judge, *run.preview(judge, item)) for judge in run.judges]
                 context = {"estimate": run.estimate(), "previews": previews}

@@ -43,7 +43,7 @@ def test_judges_are_started_steered_and_not_repeated(transactional_db, api, endp
 
 
 def test_a_run_too_large_for_a_request_is_refused(api, endpoint, monkeypatch):
-    monkeypatch.setattr("evaluation.api.runs.MOST_JUDGED", 5)
+    monkeypatch.setattr("evaluation.judges.runs.MOST_PER_REQUEST", 5)
     body = {"models": ["judge"], "endpoint": "local", "repeats": 2}
     assert "at most 5" in api("POST", "studies/study/jobs/judge/", body, status=422)["message"]
     assert api("POST", "studies/study/jobs/judge/", body | {"limit": 2}, status=202)["total"] == 4

@@ -66,6 +66,13 @@ def test_a_budget_is_raised_and_failures_are_found_from_the_pages(judge, model_s
     assert len(client.get(f"{JUDGES}{Rating.objects.first().rater_id}/?failures").context["rows"]) == 1
 
 
+def test_a_run_too_large_for_a_request_is_refused(judge, client, monkeypatch):
+    monkeypatch.setattr("evaluation.judges.runs.MOST_PER_REQUEST", 5)
+    client.force_login(make_user("researcher", make_study(items=3)))
+    assert "at most 5" in client.post(f"{JUDGES}new/", FORM | {"repeats": 2, "start": ""}).text
+    assert not Job.objects.exists()
+
+
 def test_a_viewer_reads_ratings_but_starts_nothing_and_sees_no_prompt(judge, client):
     study = make_study(items=1)
     judge("--persona", "someone\nwith a private profile")
