@@ -40,13 +40,16 @@ def total(parts: list[Progress]) -> Progress:
     )
 
 
-def progress_by_study(studies: list[Study]) -> list[tuple[Study, Progress]]:
+def progress_by_study(studies: list[Study]) -> list[tuple[Study, Progress, int]]:
+    """With the number of imported ratings, which fill no place."""
     rows = Place.objects.filter(study__in=studies).values("study")
     counted = {
         row["study"]: Progress(filled=row["filled"], places=row["places"])
         for row in rows.annotate(filled=Count("pk", filter=FILLED), places=Count("pk"))
     }
-    return [(study, counted.get(study.pk, Progress())) for study in studies]
+    ratings = Rating.objects.filter(study__in=studies, place=None, source=Rating.Source.IMPORT)
+    imported = dict(ratings.values_list("study").annotate(Count("pk")))
+    return [(study, counted.get(study.pk, Progress()), imported.get(study.pk, 0)) for study in studies]
 
 
 def people(study: Study) -> QuerySet[Rater]:
