@@ -58,13 +58,15 @@ def _compute(cases: list[Any], settings: Settings) -> list[Result]:
 
 
 def _remark(settings: Settings) -> str:
-    card = read_card(_folder(settings), "effectiveness")
+    folder = _folder(settings)
+    card = read_card(folder, "effectiveness")
     test, audience = card.model["test"], card.settings["audience"]
     whose = f", for the audience “{audience}”" if audience else ""
     return (
-        f"The classifier ({card.sha256[:12]}{whose}) has a macro F1 of {test['macro F1']:.2f} "
-        f"(95% interval {test['low']:.2f} to {test['high']:.2f}) on {test['texts']:,} texts of other "
-        f"debates. Guessing gives 0.50, and a text’s length alone {test['length_f1']:.2f}."
+        f"The classifier “{folder.name}” ({card.sha256[:12]}{whose}) has a macro F1 of "
+        f"{test['macro F1']:.2f} (95% interval {test['low']:.2f} to {test['high']:.2f}) "
+        f"on {test['texts']:,} texts of other debates. "
+        f"Guessing gives 0.50, and a text’s length alone {test['length_f1']:.2f}."
         + " It was not shown to beat guessing, so these scores say little."
         * bool(test["low"] <= 0.5)
     )
@@ -86,7 +88,7 @@ def against_original(series: "Series", scores: Sequence["Scored"], reference: st
 EFFECTIVENESS = Metric(
     "effectiveness",
     "Effectiveness by a classifier",
-    "The probability that a text is effective, by the trained classifier {classifier}.",
+    "The probability that a text is effective, by a classifier that you trained.",
     "texts",
     (Measure("effectiveness"),),
     _read,
