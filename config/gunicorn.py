@@ -1,5 +1,6 @@
 """gunicorn's settings, for `jurybox serve` and the Procfile alike."""
 
+import gc
 import os
 from typing import Any
 
@@ -18,9 +19,14 @@ control_socket_disable = True
 
 
 def when_ready(server: Any) -> None:
+    """Runs before the workers are forked, so each has its views loaded when the first rater comes."""
+    from django.urls import reverse
+
     from config.garbage import collect_less_often
 
     collect_less_often()
+    reverse("home")
+    gc.freeze()
 
 
 def on_starting(server: Any) -> None:
