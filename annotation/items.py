@@ -45,7 +45,8 @@ def new_among(study: Study, items: Sequence[NewItem]) -> list[NewItem]:
     protocol, has_items = study.protocol, study.items.exists()
     for start in range(0, len(items), _LOOKUP_SIZE):
         chunk = items[start : start + _LOOKUP_SIZE]
-        known = study.items.filter(external_id__in=[item.external_id for item in chunk if has_items])
+        ids = [item.external_id for item in chunk] if has_items else []  # a first import looks up nothing
+        known = study.items.filter(external_id__in=ids)
         stored = {item.external_id: item for item in known.prefetch_related("candidates")}
         for item in chunk:
             if item.fields and (unasked := protocol.nothing_to_ask(item.fields)):

@@ -1,6 +1,5 @@
 """Giving a rater an item, and keeping it for them while they work."""
 
-import json
 import random
 from typing import Any
 
@@ -9,7 +8,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from annotation.errors import UserError
-from annotation.models import Assignment, Item, Rater, Study
+from annotation.models import Assignment, Candidate, Item, Rater, Study
 from annotation.protocol import Presentation, Protocol, present, shuffled_order
 from annotation.rating import leases
 from annotation.rating.sql import insert, load, run
@@ -47,18 +46,16 @@ def own_assignment(rater: Rater, key: int) -> Assignment | None:
 
 def assign(rater: Rater, item: Item) -> Assignment:
     """Open an item for the rater. One that had lapsed comes back with its order and draft."""
-    own = "annotation_assignment AS assignment WHERE rater_id = %(rater)s AND item_id = %(item)s"
-    assignment: Assignment
-    if found := load((Assignment,), own, rater=rater.pk, item=item.pk):
-        assignment = found[0][0]
+    assignment = _find(rater, "item_id", item.pk)
+    if assignment:
         assignment.state, assignment.shown_at = State.OPEN, timezone.now()
         assignment.save(update_fields=["state", "shown_at"])
     else:
         version = rater.study.version
-        candidates = run(
-            "SELECT system, content FROM annotation_candidate WHERE item_id = %(id)s", id=item.pk
+        candidates = load(
+            (Candidate,), "annotation_candidate AS candidate WHERE item_id = %(id)s", id=item.pk
         )
-        item.contents = {system: json.loads(content) for system, content in candidates}
+        item.contents = {candidate.system: candidate.content for (candidate,) in candidates}
         order = shuffled_order(version.protocol, item.contents, _rng)
         assignment = insert(
             Assignment(rater=rater, item=item, version=version, order=order, shown_at=timezone.now())

@@ -83,7 +83,7 @@ def submit_rating(
     assignment.pasted |= pasted and rater.allows_paste_log
     if next_stage and (trying_again or not existing):
         assignment.settled, assignment.stage = blinded, next_stage
-        assignment.save(update_fields=["settled", "stage", "draft", "pasted"])
+        update(assignment, "settled", "stage", "draft", "pasted")
         if assignment.state == State.OPEN and not existing and not rater.excluded_at:
             leases.renew_lease(rater, assignment.item_id)
         return None
