@@ -1,6 +1,6 @@
 """How far a study is. Always counted from rows, since cached counters drift."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from django.db.models import Avg, Count, Max, Q, QuerySet
@@ -17,6 +17,12 @@ class Progress:
     filled: int = 0
     leased: int = 0
     places: int = 0
+    # These fill no place.
+    imported: int = 0
+
+    @property
+    def only_imported(self) -> bool:
+        return bool(self.imported) and not self.filled
 
     @property
     def percent(self) -> int:
@@ -40,8 +46,7 @@ def total(parts: list[Progress]) -> Progress:
     )
 
 
-def progress_by_study(studies: list[Study]) -> list[tuple[Study, Progress, int]]:
-    """With the number of imported ratings, which fill no place."""
+def progress_by_study(studies: list[Study]) -> list[tuple[Study, Progress]]:
     rows = Place.objects.filter(study__in=studies).values("study")
     counted = {
         row["study"]: Progress(filled=row["filled"], places=row["places"])
@@ -49,7 +54,10 @@ def progress_by_study(studies: list[Study]) -> list[tuple[Study, Progress, int]]
     }
     ratings = Rating.objects.filter(study__in=studies, place=None, source=Rating.Source.IMPORT)
     imported = dict(ratings.values_list("study").annotate(Count("pk")))
-    return [(study, counted.get(study.pk, Progress()), imported.get(study.pk, 0)) for study in studies]
+    return [
+        (each, replace(counted.get(each.pk, Progress()), imported=imported.get(each.pk, 0)))
+        for each in studies
+    ]
 
 
 def people(study: Study) -> QuerySet[Rater]:
