@@ -21,6 +21,12 @@ UNFINISHED = (State.RUNNING, State.PAUSED)
 _FRESH = {"state": JobUnit.State.WAITING, "attempts": 0, "error": "", "finished_at": None}
 
 
+def check_request_size(units: int, most: int, what: str, advice: str) -> None:
+    """A job's units are listed when it starts, and a web request has only seconds for that."""
+    if units > most:
+        raise UserError(f"One request starts at most {most:,} {what}. {advice}, or use the command.")
+
+
 @transaction.atomic
 def start_job(
     study: Study,

@@ -107,6 +107,7 @@ class Generate(StudyView):
         chosen = {key: _option(key, value, fields) for key, value in given.pop("options").items()}
         options = read_options(form, chosen | {"file": file}, workable_studies(request.user, self.study))
         run = plan_run(self.study, name, options | given)
+        run.check_fits_a_request()
         started = start_generation(run, user=request.user)
         return _started(request, started.job, [*run.warnings, *started.notes])
 

@@ -12,7 +12,7 @@ from django.urls import reverse
 
 from annotation.errors import UserError
 from annotation.jobs import cancel_job, start_job
-from annotation.jobs.control import UNFINISHED, continue_job
+from annotation.jobs.control import UNFINISHED, check_request_size, continue_job
 from annotation.jobs.leases import in_hand
 from annotation.models import Item, Job, Rater, Study
 from annotation.protocol.questions import Text, Texts
@@ -27,7 +27,6 @@ from generation.client.costs import Usage, estimate_calls
 from generation.client.options import call_settings, prices_of
 
 MOST_REPEATS = 100
-# A job's units are listed when it starts, and a web request has only seconds for that.
 MOST_PER_REQUEST = 200_000
 SAMPLE_SIZE = 50
 # What the estimate expects of a reply, in tokens.
@@ -67,11 +66,8 @@ class JudgeRun:
 
     def check_fits_a_request(self) -> None:
         items = sum(self._items(judge)[: self.options.get("limit")].count() for judge in self.judges)
-        if items * self.repeats > MOST_PER_REQUEST:
-            raise UserError(
-                f"One request starts at most {MOST_PER_REQUEST:,} ratings. "
-                "Ask for fewer judges or repeats, or for a batch, or use the command."
-            )
+        advice = "Ask for fewer judges or repeats, or for a batch"
+        check_request_size(items * self.repeats, MOST_PER_REQUEST, "ratings", advice)
 
     @cached_property
     def tasks(self) -> list[Task]:

@@ -15,7 +15,7 @@ from annotation.files.limits import MAX_NAME_CHARACTERS
 from annotation.files.problems import listing, plural
 from annotation.imports.summary import default_batch
 from annotation.jobs import start_job
-from annotation.jobs.control import UNFINISHED, continue_job
+from annotation.jobs.control import UNFINISHED, check_request_size, continue_job
 from annotation.models import Candidate, Job, Study
 from annotation.studies import lock_study
 from generation.client.options import DEFAULT_CONCURRENCY, sampling_of
@@ -28,6 +28,8 @@ from generation.runs.generator import Generator, Json, Subject, digest
 from generation.runs.kept_files import keep_generator
 from generation.runs.registry import get_generator
 from generation.runs.trained import Trained, check_folders, job_arguments
+
+MOST_PER_REQUEST = 50_000
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,10 @@ class Run:
     models: Json
     concurrency: int
     warnings: list[str]
+
+    def check_fits_a_request(self) -> None:
+        candidates = len(self.subjects) * len(self.systems)
+        check_request_size(candidates, MOST_PER_REQUEST, "candidates", "Ask for fewer rows or systems")
 
 
 @dataclass(frozen=True)

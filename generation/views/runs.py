@@ -62,6 +62,7 @@ def _start(request: StudyRequest, study: Study, name: str, sheet: Sheet) -> Http
     if "generate" not in request.POST:
         job = start_preview(planned, user=request.user, form=sheet.state)
         return redirect(f"{reverse('study-generate-run', args=[study.slug, name])}?preview={job.pk}#live")
+    planned.check_fits_a_request()
     started = start_generation(planned, user=request.user)
     for note in [*planned.warnings, *started.notes]:
         messages.warning(request, note)

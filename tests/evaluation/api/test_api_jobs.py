@@ -49,6 +49,14 @@ def test_a_run_too_large_for_a_request_is_refused(api, endpoint, monkeypatch):
     assert api("POST", "studies/study/jobs/judge/", body | {"limit": 2}, status=202)["total"] == 4
 
 
+def test_a_generation_too_large_for_a_request_stores_nothing(api, endpoint, monkeypatch):
+    monkeypatch.setattr("generation.runs.starting.MOST_PER_REQUEST", 1)
+    body = REWRITES | {"models": ["one", "two"], "options": {"audience": "liberal"}}
+    before = api("GET", "studies/study/items/")
+    assert "at most 1 " in api("POST", "studies/study/jobs/generate/", body, status=422)["message"]
+    assert api("GET", "studies/study/items/") == before
+
+
 def test_failures_are_listed_and_retried(job_of, admin):
     def perform(self, unit):
         raise UserError("No luck.")
