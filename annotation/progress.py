@@ -17,16 +17,20 @@ class Progress:
     filled: int = 0
     leased: int = 0
     places: int = 0
+
+    @property
+    def percent(self) -> int:
+        return 100 * self.filled // self.places if self.places else 0
+
+
+@dataclass(frozen=True)
+class StudyProgress(Progress):
     # These fill no place.
     imported: int = 0
 
     @property
     def only_imported(self) -> bool:
         return bool(self.imported) and not self.filled
-
-    @property
-    def percent(self) -> int:
-        return 100 * self.filled // self.places if self.places else 0
 
 
 def progress_by_cohort(study: Study) -> list[Progress]:
@@ -46,16 +50,16 @@ def total(parts: list[Progress]) -> Progress:
     )
 
 
-def progress_by_study(studies: list[Study]) -> list[tuple[Study, Progress]]:
+def progress_by_study(studies: list[Study]) -> list[tuple[Study, StudyProgress]]:
     rows = Place.objects.filter(study__in=studies).values("study")
     counted = {
-        row["study"]: Progress(filled=row["filled"], places=row["places"])
+        row["study"]: StudyProgress(filled=row["filled"], places=row["places"])
         for row in rows.annotate(filled=Count("pk", filter=FILLED), places=Count("pk"))
     }
     ratings = Rating.objects.filter(study__in=studies, place=None, source=Rating.Source.IMPORT)
     imported = dict(ratings.values_list("study").annotate(Count("pk")))
     return [
-        (each, replace(counted.get(each.pk, Progress()), imported=imported.get(each.pk, 0)))
+        (each, replace(counted.get(each.pk, StudyProgress()), imported=imported.get(each.pk, 0)))
         for each in studies
     ]
 
